@@ -1,0 +1,1 @@
+"""Generators, installer and command line of the sassline pack for Nsight Compute."""

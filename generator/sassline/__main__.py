@@ -1,0 +1,3 @@
+from sassline.cli import main
+
+main()

@@ -1,0 +1,12 @@
+"""What bounds a kernel, and how few SMs it needs."""
+
+from sassline_core import metrics
+from sassline_core.analysis import Analysis, Outcome
+from sassline_core.launch import Launch, Unavailable
+
+
+def analyse(launch: Launch) -> Outcome:
+    raise Unavailable("this analysis is not built yet")
+
+
+ANALYSIS = Analysis("bound", "SasslineBound", "Bound", metrics.TIMING, analyse)

@@ -1,0 +1,12 @@
+"""Whether the tensor cores ran, and on which types."""
+
+from sassline_core import metrics
+from sassline_core.analysis import Analysis, Outcome
+from sassline_core.launch import Launch, Unavailable
+
+
+def analyse(launch: Launch) -> Outcome:
+    raise Unavailable("this analysis is not built yet")
+
+
+ANALYSIS = Analysis("mma", "SasslineTensor", "Tensor Cores", metrics.TIMING, analyse)

@@ -1,0 +1,1 @@
+"""Machine code: its syntax, its opcodes and the flow of values through it."""

@@ -1,0 +1,27 @@
+"""Numbers and lists as findings print them."""
+
+from collections.abc import Sequence
+
+_PREFIXES = ((1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1, ""), (1e-3, "m"), (1e-6, "u"))
+
+
+def scaled(number: float, unit: str = "") -> str:
+    """Three significant digits with an SI prefix: `7.96 Top/s`, `4.43 G`."""
+    rounded = float(f"{number:.3g}")
+    scale, prefix = next(((s, p) for s, p in _PREFIXES if abs(rounded) >= s), (1, ""))
+    return f"{rounded / scale:.3g} {prefix}{unit}".rstrip()
+
+
+def percent(pct: float) -> str:
+    """Never 0% for something that is there."""
+    if 0 < pct < 0.05:
+        return "under 0.1%"
+    return f"{pct:.1f}%" if 0 < pct < 9.95 else f"{pct:.0f}%"
+
+
+def listed(items: Sequence[str], conjunction: str = "and") -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
