@@ -4,7 +4,8 @@ import NvRules
 from sassline_core import __version__, ncu_host
 from sassline_core.mma import ANALYSIS
 
-HEADER = []
+HEADER = [
+]
 
 
 def get_identifier() -> str:
