@@ -13,6 +13,7 @@ from sassline_core.chips import CHIPS
 
 OLDEST_NCU = (2023, 2)
 SOURCE_COLUMNS_SINCE = (2024, 3)
+CORE_ARCHIVE = "sassline_core.zip"
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("sassline"),
@@ -28,6 +29,7 @@ _templates.tests["roofline"] = lambda chart: isinstance(chart, Roofline)
 class PackFile:
     path: str
     """Relative to the root of a clone."""
+    identifier: str
     text: str
     since: tuple[int, int] = OLDEST_NCU
     """The oldest ncu that can load it."""
@@ -73,19 +75,22 @@ def section_files(section: Section) -> Iterator[PackFile]:
         name = identifier if since == OLDEST_NCU else f"{identifier}_Blackwell_{since[0]}_{since[1]}"
         template = _templates.get_template("section.j2" if since == OLDEST_NCU else "counters.section.j2")
         text = template.render(section=section, identifier=name, collected=collected, since=since)
-        yield PackFile(f"sections/{name}.section", text, since)
+        yield PackFile(f"sections/{name}.section", name, text, since)
     if section.source_columns:
         name = f"{identifier}_Source"
         text = _templates.get_template("source.section.j2").render(section=section, identifier=name)
-        yield PackFile(f"sections/{name}.section", text, SOURCE_COLUMNS_SINCE)
+        yield PackFile(f"sections/{name}.section", name, text, SOURCE_COLUMNS_SINCE)
 
 
-def pack_files() -> list[PackFile]:
+def pack_files(archived_core: bool = False) -> list[PackFile]:
+    """With `archived_core`, the rules import the core from an archive beside them."""
     files: list[PackFile] = []
     for section in SECTIONS:
         files += section_files(section)
-        rule = _templates.get_template("rule.py.j2").render(section=section)
-        files.append(PackFile(f"rules/sassline_{section.analysis.key}.py", rule))
+        rule = _templates.get_template("rule.py.j2").render(
+            section=section, core_archive=archived_core and CORE_ARCHIVE
+        )
+        files.append(PackFile(f"rules/sassline_{section.analysis.key}.py", section.analysis.identifier, rule))
     return files
 
 
