@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from sassline_core.chips import CHIPS, dotted
 from sassline_core.findings import OK, WARNING, Finding, View
 from sassline_core.launch import Launch, Unavailable
-from sassline_core.metrics import Metric
+from sassline_core.metrics import CC_MAJOR, Metric
 from sassline_core.records import Record
 
 SET = "sassline"
@@ -44,7 +44,7 @@ class Analysis(Record):
     def run(self, launch: Launch) -> Outcome:
         """Analyse, and turn whatever is missing into findings that say how to collect it."""
         try:
-            if launch.cc not in CHIPS:
+            if launch.value(CC_MAJOR) is not None and launch.cc not in CHIPS:
                 gap = Missing(self.key, f"compute capability {dotted(launch.cc)} is not supported", None)
                 outcome = Outcome(None, View("unsupported GPU", ()), (gap,))
             else:

@@ -27,12 +27,14 @@ CHIPS = {
     103: Chip("Blackwell", ("gb110", "gb112"), (2025, 3)),
     110: Chip("Blackwell", ("gb10b",), (2025, 3), integrated=True),
     120: Chip("Blackwell", ("gb202", "gb203", "gb205", "gb206", "gb207"), (2025, 1)),
-    121: Chip("Blackwell", ("gb20b", "gb20c"), (2025, 3), integrated=True),
+    121: Chip("Blackwell", ("gb20b", "gb20c"), (2025, 2), integrated=True),
 }
 
 ALL = frozenset(CHIPS)
 DISCRETE = frozenset(cc for cc, chip in CHIPS.items() if not chip.integrated)
 WARP_SIZE = 32
+RENUMBERED = {101: 110}
+"""CUDA 12 called Thor 10.1."""
 
 
 def between(first: int, last: int = max(CHIPS)) -> frozenset[int]:

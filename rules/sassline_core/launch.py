@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sassline_core import metrics
 from sassline_core.action import Action
+from sassline_core.chips import RENUMBERED
 from sassline_core.metrics import Metric
 from sassline_core.records import TYPE_CHECKING
 from sassline_core.settings import Settings
@@ -67,7 +68,8 @@ class Launch:
 
     @cached_property
     def cc(self) -> int:
-        return int(10 * self.need(metrics.CC_MAJOR) + self.need(metrics.CC_MINOR))
+        cc = int(10 * self.need(metrics.CC_MAJOR) + self.need(metrics.CC_MINOR))
+        return RENUMBERED.get(cc, cc)
 
     @cached_property
     def sms(self) -> int:

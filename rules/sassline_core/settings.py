@@ -7,7 +7,7 @@ from types import MappingProxyType
 from sassline_core.records import Record
 
 ENVIRONMENT_VARIABLE = "SASSLINE_SETTINGS"
-FILE_NAME = "settings.txt"
+FILE_NAME = "sassline-settings.txt"
 
 
 class Settings(Record):
@@ -41,10 +41,13 @@ def decode(text: str) -> Settings:
 
 
 def of_pack() -> Settings:
-    """Inside ncu: what `sassline profile` passed, or else what `install` or `pack` wrote beside this file."""
+    """Inside ncu: what `sassline profile` passed, or else what `install` or `pack` wrote beside the core."""
     if passed := os.environ.get(ENVIRONMENT_VARIABLE):
         return decode(passed)
-    path = os.path.join(os.path.dirname(__file__), FILE_NAME)
+    folder = os.path.dirname(__file__)
+    while not os.path.isdir(folder):  # an installed core is in a zip file
+        folder = os.path.dirname(folder)
+    path = os.path.join(folder, FILE_NAME)
     if not os.path.exists(path):
         return Settings()
     with open(path, "rb") as file:

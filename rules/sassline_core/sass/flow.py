@@ -1,0 +1,207 @@
+"""Def-use over the control-flow graph, in static single assignment form, so that its size is linear.
+
+A value is a number. Either one instruction writes it, or it merges others: where paths join, and where a guarded
+write may leave the old value in place. Fixed stack slots count as registers, so that flow passes through spills.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from sassline_core.sass.graph import Graph, closure
+from sassline_core.sass.listing import Listing
+from sassline_core.sass.registers import access
+from sassline_core.sass.syntax import FILES
+
+UNDEFINED = 0
+_FIRST_SLOT = max(FILES.values()) + 16
+_STACK_SLOT = re.compile(r"\[R1(?:\+(0x[0-9a-f]+))?\]")
+
+
+class Flow:
+    """Use as `listing.once(Flow)`."""
+
+    def __init__(self, listing: Listing) -> None:
+        self.graph = graph = Graph(listing)
+        self.accesses = [access(line) for line in listing.lines]
+        self.routines = {
+            entry: tuple(index for block in blocks for index in graph.blocks[block])
+            for entry, blocks in graph.routines.items()
+        }
+        """The instructions of each routine, by its first."""
+        self.callee = {graph.blocks[block][-1]: found[0] for block, found in graph.callees.items() if len(found) == 1}
+        self.reads: list[dict[int, int]] = []
+        """For each instruction, the value in each register that it reads, guard and addresses included."""
+        self.writes: list[dict[int, int]] = []
+        self.writer: list[int | None] = [None]
+        """For each value, the instruction that writes it."""
+        self.merges: dict[int, tuple[int, ...]] = {}
+        self.merged_at: dict[int, object] = {}
+        """Equal for two merges whose inputs correspond one to one."""
+        self.spills = self._turn_slots_into_registers()
+        """Stores and loads of fixed stack slots."""
+        self._resolve(*self._number_values())
+
+    @cached_property
+    def readers(self) -> list[list[int]]:
+        """For each value, the instructions that read it directly."""
+        readers: list[list[int]] = [[] for _ in self.writer]
+        for index, reads in enumerate(self.reads):
+            for value in reads.values():
+                readers[value].append(index)
+        return readers
+
+    @cached_property
+    def merged_into(self) -> dict[int, list[int]]:
+        into: dict[int, list[int]] = {}
+        for merge, inputs in self.merges.items():
+            for value in inputs:
+                into.setdefault(value, []).append(merge)
+        return into
+
+    def producers(self, index: int, register: int | None) -> frozenset[int]:
+        """The instructions whose write may reach this read."""
+        start = UNDEFINED if register is None else self.reads[index].get(register, UNDEFINED)
+        writers = (self.writer[value] for value in closure([start], self.merges))
+        return frozenset(writer for writer in writers if writer is not None)
+
+    def consumers(self, index: int) -> frozenset[int]:
+        """The instructions that may read what this one writes."""
+        return self.users(self.writes[index].values())
+
+    def users(self, values: Iterable[int]) -> frozenset[int]:
+        return frozenset(reader for value in closure(values, self.merged_into) for reader in self.readers[value])
+
+    def _turn_slots_into_registers(self) -> set[int]:
+        frame_of = {index: entry for entry, body in self.routines.items() for index in body}
+        slots: dict[tuple[int | None, int], int] = {}
+        spills = set()
+        for index, found in enumerate(self.accesses):
+            if found.base not in ("LDL", "STL") or not found.sources:
+                continue
+            if match := _STACK_SLOT.fullmatch(found.sources[0].text):
+                words = range(max(1, len(found.writes), len(found.reads)))
+                keys = ((frame_of.get(index), int(match[1] or "0", 16) + 4 * word) for word in words)
+                registers = tuple(slots.setdefault(key, _FIRST_SLOT + len(slots)) for key in keys)
+                is_load = found.base == "LDL"
+                self.accesses[index] = found._replace(reads=registers) if is_load else found._replace(writes=registers)
+                spills.add(index)
+        return spills
+
+    def _new_value(self, writer: int | None = None) -> int:
+        self.writer.append(writer)
+        return len(self.writer) - 1
+
+    def _number_values(self) -> tuple[dict[int, dict[int, int]], list[tuple[int, int, int]]]:
+        """Walks each block. Gives its registers' last values, and each (value, block, register) from outside."""
+        at_exit, needed = {}, []
+        writer, merges = self.writer, self.merges
+        for start, block in self.graph.blocks.items():
+            current: dict[int, int] = {}
+            guarded: dict[int, tuple[int, bool]] = {}
+            for index in block:
+                found = self.accesses[index]
+                guard = found.instruction.guard
+                predicate = guard.register if guard else None
+                sources = found.reads + found.addresses
+                for register in sources if predicate is None else (predicate, *sources, *found.writes):
+                    if register not in current:
+                        current[register] = self._new_value()
+                        needed.append((current[register], start, register))
+                reads = {register: current[register] for register in sources}
+                writes = {}
+                for register in found.writes:
+                    writes[register] = len(writer)
+                    writer.append(index)
+                if guard is None:
+                    current.update(writes)
+                elif predicate is not None:  # `@!PT` never runs
+                    condition = (current[predicate], guard.inverted)
+                    for register, value in reads.items():
+                        if value in guarded and guarded[value][0] == condition[0]:
+                            reads[register] = merges[value][guarded[value] != condition]
+                    reads[predicate] = condition[0]
+                    for register, value in writes.items():
+                        old = current[register]
+                        if old in guarded and guarded[old][0] == condition[0]:
+                            old = merges[old][guarded[old] == condition]
+                        merge = current[register] = self._new_value()
+                        merges[merge] = (value, old)
+                        guarded[merge] = self.merged_at[merge] = condition
+                self.reads.append(reads)
+                self.writes.append(writes)
+            at_exit[start] = current
+        return at_exit, needed
+
+    def _resolve(self, at_exit: dict[int, dict[int, int]], needed: list[tuple[int, int, int]]) -> None:
+        graph = self.graph
+        predecessors: dict[int, list[int]] = {block: [] for block in graph.blocks}
+        for block, successors in graph.successors.items():
+            for successor in (*successors, *graph.callees.get(block, ())):
+                predecessors[successor].append(block)
+        returning = self._returns()
+        while needed:
+            merge, block, register = needed.pop()
+            sources = predecessors[block]
+            if block in returning and register in returning[block][1]:
+                call, _, returns = returning[block]
+                sources = [source for source in sources if source != call or graph.last(call).guard] + returns
+            inputs = []
+            for source in sources:
+                known = at_exit[source]
+                if register not in known:
+                    known[register] = self._new_value()
+                    needed.append((known[register], source, register))
+                inputs.append(known[register])
+            self.merges[merge] = tuple(inputs)
+            self.merged_at[merge] = block
+        self._drop_trivial_merges()
+
+    def _returns(self) -> dict[int, tuple[int, set[int], list[int]]]:
+        """For the block after each call: the calling block, what the callee may write, and where it returns from."""
+        graph = self.graph
+        nested = {
+            entry: [callee for block in blocks for callee in graph.callees.get(block, ())]
+            for entry, blocks in graph.routines.items()
+        }
+        written = {
+            entry: {register for index in body for register in self.accesses[index].writes}
+            for entry, body in self.routines.items()
+        }
+        return {
+            graph.blocks[block].stop: (
+                block,
+                set().union(*(written[routine] for routine in closure(callees, nested))),
+                [exit_block for callee in callees for exit_block in graph.returns(callee)],
+            )
+            for block, callees in graph.callees.items()
+        }
+
+    def _drop_trivial_merges(self) -> None:
+        """A merge of one value with itself, or with nothing, is that value."""
+        merges, same = self.merges, list(range(len(self.writer)))
+
+        def find(value: int) -> int:
+            while same[value] != value:
+                same[value] = same[same[value]]
+                value = same[value]
+            return value
+
+        dependants: dict[int, list[int]] = {}
+        pending = list(merges)
+        while pending:
+            merge = pending.pop()
+            if same[merge] != merge:
+                continue
+            distinct = set(map(find, merges[merge])) - {merge, UNDEFINED}
+            if len(distinct) > 1:
+                for value in distinct:
+                    dependants.setdefault(value, []).append(merge)
+            else:
+                same[merge] = distinct.pop() if distinct else UNDEFINED
+                pending += dependants.pop(merge, ())
+        final = list(map(find, range(len(same))))
+        self.merges = {m: tuple(final[value] for value in inputs) for m, inputs in merges.items() if final[m] == m}
+        for reads in self.reads:
+            for register, value in reads.items():
+                reads[register] = final[value]

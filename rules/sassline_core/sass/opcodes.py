@@ -1,0 +1,118 @@
+"""Every mnemonic of cc 7.0 to 12.1: what it is, which pipe runs it, and how many operands it writes.
+
+The mnemonics are those of the CUDA Binary Utilities' instruction set reference and of real reports. Pipes follow
+the Nsight Compute Profiling Guide and the pipe counters of an H100; docs/integer.md has the comparison.
+"""
+
+from sassline_core.records import Record
+
+INTEGER = "integer"
+FLOAT = "float"
+TO_FLOAT = "to_float"
+TO_INTEGER = "to_integer"
+MOVE = "move"
+"""Rearranges bits or predicates without arithmetic."""
+STATE = "state"
+"""Reads a parameter, a constant or a special register."""
+LOAD = "load"
+STORE = "store"
+ATOMIC = "atomic"
+COPY = "copy"
+"""Moves memory to memory, so every operand is an address."""
+TENSOR = "tensor"
+BRANCH = "branch"
+SYNC = "sync"
+
+ALU = "alu"
+FMA_HEAVY = "fma_heavy"
+"""The half of the FMA pipe that multiplies integers. Before cc 8.6 it is the whole pipe."""
+FMA = "fma"
+XU = "xu"
+FP16 = "fp16"
+FP64 = "fp64"
+LSU = "lsu"
+UNIFORM = "uniform"
+
+
+class Opcode(Record):
+    kind: str
+    pipe: str | None = None
+    """None where only the issue slot is modelled."""
+    outputs: int | None = None
+    """Leading operands that are written. None: one register, and the predicates beside it."""
+    vector: str | None = None
+    """Of a uniform instruction: the mnemonic that does the same per thread."""
+
+
+def _rows(mnemonics: str, kind: str, pipe: str | None = None, outputs: int | None = None) -> dict[str, Opcode]:
+    return dict.fromkeys(mnemonics.split(), Opcode(kind, pipe, outputs))
+
+
+_PER_THREAD = {
+    **_rows("IADD IADD3 IADD32I ISCADD ISCADD32I LEA LOP LOP3 LOP32I SHF SHL SHR IABS BMSK SGXT PRMT", INTEGER, ALU),
+    **_rows("IMNMX VIMNMX VIMNMX3 VIADDMNMX VABSDIFF VABSDIFF4", INTEGER, ALU),
+    **_rows("ISETP", INTEGER, ALU, 2),
+    **_rows("R2P", INTEGER, ALU, 1),
+    **_rows("IMAD IMUL IMUL32I IDP IDP4A VIADD", INTEGER, FMA_HEAVY),
+    **_rows("POPC FLO BREV", INTEGER, XU),
+    **_rows("REDUX CREDUX", INTEGER),
+    **_rows("FADD FADD32I FFMA FFMA32I FMUL FMUL32I FADD2 FFMA2 FMUL2 FHADD FHFMA FSWZADD", FLOAT, FMA),
+    **_rows("FMNMX FMNMX3 FSET F2FP", FLOAT, ALU),
+    **_rows("FSETP", FLOAT, ALU, 2),
+    **_rows("FCHK", FLOAT, XU, 1),
+    **_rows("MUFU F2F FRND", FLOAT, XU),
+    **_rows("HADD2 HADD2_32I HFMA2 HFMA2_32I HMUL2 HMUL2_32I HSET2", FLOAT, FP16),
+    **_rows("HSETP2", FLOAT, FP16, 2),
+    **_rows("HMNMX2 VHMNMX", FLOAT, ALU),
+    **_rows("DADD DFMA DMUL DMNMX", FLOAT, FP64),
+    **_rows("DSETP", FLOAT, FP64, 2),
+    **_rows("I2F", TO_FLOAT, XU),
+    **_rows("I2FP", TO_FLOAT, ALU),
+    **_rows("F2I", TO_INTEGER, XU),
+    **_rows("F2IP", TO_INTEGER, ALU),
+    **_rows("MOV MOV32I SEL FSEL P2R I2I I2IP", MOVE, ALU),
+    **_rows("PLOP3 PSETP", MOVE, ALU, 2),
+    **_rows("VOTE", MOVE, ALU),
+    **_rows("SHFL", MOVE, LSU),
+    **_rows("MATCH MOVM R2UR VOTEU UP2UR UR2UP", MOVE),
+    **_rows("S2R S2UR CS2R CS2UR LDC LDCU ULDC LEPC ULEPC GETLMEMBASE QSPC RPCMOV BMOV UGETNEXTWORKID", STATE),
+    **_rows("B2R ELECT", STATE, outputs=2),
+    **_rows("LD LDG LDL LDS LDSM LDGMC", LOAD, LSU),
+    **_rows("LDT LDTM SULD SUQUERY TXQ TMML", LOAD),
+    **_rows("TEX TLD TLD4 TXD", LOAD, outputs=2),
+    **_rows("ST STG STL STS STSM STAS", STORE, LSU, 0),
+    **_rows("STT STTM SUST UMEMSETS", STORE, outputs=0),
+    **_rows("ATOM ATOMG ATOMS", ATOMIC, LSU),
+    **_rows("RED REDG REDAS", ATOMIC, LSU, 0),
+    **_rows("SUATOM", ATOMIC),
+    **_rows("SURED", ATOMIC, outputs=0),
+    **_rows("LDGSTS", COPY, LSU, 0),
+    **_rows("UBLKCP UBLKPF UBLKRED UTMALDG UTMAPF UTMAREDG UTMASTG UTMACCTL UTCCP UTCSHIFT", COPY, outputs=0),
+    **_rows("CCTL CCTLL CCTLT UCCTL", COPY, outputs=0),
+    **_rows("HMMA IMMA BMMA DMMA QMMA OMMA HGMMA IGMMA BGMMA QGMMA", TENSOR, outputs=1),
+    **_rows("UTCHMMA UTCIMMA UTCQMMA UTCOMMA UTCMXQMMA", TENSOR, outputs=0),
+    **_rows("BRA BRX BRXU JMP JMX JMXU CALL RET EXIT KILL BPT RTT", BRANCH, outputs=0),
+    **_rows("BAR BSSY BSYNC BREAK WARPSYNC YIELD NOP NANOSLEEP NANOTRAP PMTRIG R2B ENDCOLLECTIVE", SYNC, outputs=0),
+    **_rows("DEPBAR LDGDEPBAR MEMBAR ERRBAR CGAERRBAR FENCE ARRIVES WARPGROUP WARPGROUPSET", SYNC, outputs=0),
+    **_rows("UCGABAR_ARV UCGABAR_WAIT UCGABAR_GET UCGABAR_SET UTMACMDFLUSH UTCBAR ACQBULK ACQSHMINIT", SYNC, outputs=0),
+    **_rows("PREEXIT SETCTAID SETLMEMBASE USETSHMSZ UVIRTCOUNT USTGR UREDGR", SYNC, outputs=0),
+    **_rows("SYNCS USETMAXREG UTCATOMSWS", SYNC),
+}
+
+_UNIFORM_TWINS = (
+    "IADD3 IMAD LEA LOP LOP3 LOP32I SHF SHL SHR IABS BMSK SGXT PRMT IMNMX VIMNMX VIADD ISETP POPC FLO BREV "
+    "MOV SEL FSEL PLOP3 PSETP FADD FFMA FMUL FMNMX FSET FSETP F2F F2FP FRND I2F I2FP F2I F2IP I2I I2IP"
+)
+
+OPCODES = {
+    **_PER_THREAD,
+    **{f"U{name}": _PER_THREAD[name]._replace(pipe=UNIFORM, vector=name) for name in _UNIFORM_TWINS.split()},
+    "UCLEA": Opcode(MOVE, UNIFORM),
+}
+
+UNKNOWN = Opcode("unknown")
+
+
+def base(mnemonic: str) -> str:
+    """The mnemonic without the U of the uniform datapath."""
+    return OPCODES.get(mnemonic, UNKNOWN).vector or mnemonic
