@@ -1,16 +1,128 @@
-"""Opens saved reports."""
+"""Opens saved reports with NVIDIA's reader, and checks what that reader accepts in silence."""
 
+import importlib
+import re
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
-import ncu_report
-
+from sassline import framing
+from sassline.errors import UserError
+from sassline_core.action import Action
 from sassline_core.launch import Launch
 from sassline_core.settings import Settings
 
+MOST_LAUNCHES = 100_000
 
-def read_launches(path: Path, settings: Settings | None = None) -> Iterator[Launch]:
-    report = ncu_report.load_report(str(path))
-    for actions in report:
-        for action in actions:
-            yield Launch(action, settings)
+
+@dataclass(frozen=True)
+class Origin:
+    file: str
+    index: int
+    """From 0, in launch order: the ID that ncu shows."""
+    workload: str
+    """`kernel`, `range`, `graph` or `command list`."""
+    process: int | None
+
+
+class SavedLaunch(Launch):
+    def __init__(self, action: Action, settings: Settings | None, origin: Origin, report: "Report") -> None:
+        super().__init__(action, settings)
+        self.origin = origin
+        self._report = report  # NVIDIA's reader goes back to the file, so an unpacked copy must outlive the launch
+
+
+class Report:
+    """Raises `UserError` if nothing can be read. `problems` says what is wrong with a report that can be, in part."""
+
+    def __init__(self, path: Path, reader: ModuleType | None = None) -> None:
+        self.path = path
+        self.problems: list[str] = []
+        self.origins: list[Origin] = []
+        self.ncu_version: str | None = None
+        try:
+            plain = self._scan()
+        except OSError as error:
+            raise UserError(f"{path}: {error.strerror or error}") from None
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from None
+        self._context = (reader or importlib.import_module("ncu_report")).load_report(str(plain))
+        self._check_age(self._context.get_version())
+
+    def launches(self, settings: Settings | None = None) -> Iterator[SavedLaunch]:
+        # The reader puts all streams and processes in one range, in the order of the file.
+        ranges = map(self._context.range_by_idx, range(self._context.num_ranges()))
+        actions = (found.action_by_idx(index) for found in ranges for index in range(found.num_actions()))
+        lost = []
+        for origin in self.origins:
+            action = next(actions, None)
+            if action is None or action.name() is None:
+                lost.append(origin.index)
+            else:
+                yield SavedLaunch(action, settings, origin, self)
+        if lost:
+            self.problems.append(
+                f"{self.path}: NVIDIA's reader cannot read {len(lost):,} of {len(self.origins):,} launches, "
+                f"from launch {lost[0]}: the file is damaged, or newer than the reader"
+            )
+
+    def _scan(self) -> Path:
+        """Lists the whole launches, and returns a file that every version of the reader can open."""
+        with ExitStack() as files:
+            file = files.enter_context(self.path.open("rb"))
+            framing.check_size(self.path.stat().st_size)
+            stream = framing.unpacked(file)
+            start = framing.read_header(stream)
+            plain, copy = self.path.absolute(), None
+            if stream is not file or not self.path.is_file():
+                folder = tempfile.mkdtemp(prefix="sassline-")
+                weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+                plain = Path(folder, "report.ncu-rep")
+                copy = files.enter_context(plain.open("wb"))
+                copy.write(start)
+            try:
+                for block in framing.read_blocks(stream):
+                    self._note(block)
+                    if copy:
+                        copy.writelines(map(framing.framed, (block.header, *(e.message for e in block.entries))))
+            except framing.Damaged as error:
+                if not self.origins:
+                    raise
+                whole = f"{len(self.origins):,} launches" if len(self.origins) > 1 else "launch"
+                self.problems.append(f"{self.path}: {error}; only the first {whole} survived")
+        if not self.origins:
+            raise UserError("the report has no profiled launches")
+        return plain
+
+    def _note(self, block: framing.Block) -> None:
+        self.ncu_version = self.ncu_version or block.ncu_version
+        for entry in block.entries:
+            if entry.kind != framing.SOURCE:
+                self.origins.append(Origin(str(self.path), len(self.origins), entry.kind, block.process))
+        if len(self.origins) > MOST_LAUNCHES:
+            raise UserError(f"the report is over the limit of {MOST_LAUNCHES:,} launches")
+
+    def _check_age(self, reader_version: str) -> None:
+        if self.ncu_version and _release(self.ncu_version) > _release(reader_version):
+            self.problems.append(
+                f"{self.path}: recorded by ncu {self.ncu_version}, which is newer than the reader ({reader_version}), "
+                "so results may be incomplete; run `pip install -U ncu-report`, or name that ncu with --reader"
+            )
+
+
+def _release(version: str) -> list[int]:
+    """Year and release. Patch releases add no formats or GPUs that the reader would have to know."""
+    return [int(number) for number in re.findall(r"\d+", version)[:2]]
+
+
+def read_launches(path: Path, settings: Settings | None = None) -> Iterator[SavedLaunch]:
+    """The launches of a report, in order; after the last, `UserError` if they are not all that was recorded."""
+    report = Report(path)
+    yield from report.launches(settings)
+    if report.problems:
+        raise UserError(report.problems[0])

@@ -1,28 +1,81 @@
 """Runs every analysis on a launch, and turns the outcomes into the JSON interface."""
 
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from sassline.kernel_filter import NameBase, name_of
 from sassline.specs import SECTIONS
+from sassline_core import metrics
 from sassline_core.analysis import Outcome
-from sassline_core.launch import Launch
+from sassline_core.chips import dotted
+from sassline_core.launch import Launch, Unavailable
 
 SCHEMA = 1
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What tells one launch from another. None where the report does not say."""
+
+    file: str | None = None
+    index: int | None = None
+    workload: str | None = None
+    process: int | None = None
+    demangled_name: str | None = None
+    mangled_name: str | None = None
+    device: str | None = None
+    compute_capability: str | None = None
+    grid: tuple[int, ...] | None = None
+    block: tuple[int, ...] | None = None
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)
 class Kernel:
     name: str
     outcomes: Mapping[str, Outcome]
+    """By the analysis's key, in the order of the sections."""
+    identity: Identity = field(default_factory=Identity)
 
 
 def analyse_launch(launch: Launch) -> Kernel:
-    return Kernel(launch.name, {section.analysis.key: section.analysis.run(launch) for section in SECTIONS})
+    outcomes = {section.analysis.key: section.analysis.run(launch) for section in SECTIONS}
+    return Kernel(launch.name, outcomes, identify(launch))
+
+
+def identify(launch: Launch) -> Identity:
+    origin = getattr(launch, "origin", None)
+    try:
+        capability = dotted(launch.cc)
+    except Unavailable:
+        capability = None
+    try:
+        seconds = launch.seconds
+    except Unavailable:
+        seconds = None
+    return Identity(
+        **(vars(origin) if origin else {}),
+        demangled_name=name_of(launch, NameBase.DEMANGLED) or None,
+        mangled_name=name_of(launch, NameBase.MANGLED) or None,
+        device=launch.text(metrics.DEVICE_NAME),
+        compute_capability=capability,
+        grid=_dimensions(launch, "grid"),
+        block=_dimensions(launch, "block"),
+        seconds=seconds,
+    )
+
+
+def _dimensions(launch: Launch, of: str) -> tuple[int, ...] | None:
+    sizes = tuple(int(launch.value(metrics.stock(f"launch__{of}_dim_{axis}")) or 0) for axis in "xyz")
+    return sizes if all(sizes) else None
 
 
 def plain(value: Any) -> Any:
     """Records and their contents as dicts and lists."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     if hasattr(value, "_asdict"):
         return {field.rstrip("_"): plain(item) for field, item in value._asdict().items()}
     if isinstance(value, Mapping):
@@ -35,7 +88,7 @@ def plain(value: Any) -> Any:
 def record(kernel: Kernel) -> dict[str, Any]:
     results = {key: plain(outcome.result) for key, outcome in kernel.outcomes.items()}
     missing = [plain(gap) for outcome in kernel.outcomes.values() for gap in outcome.missing]
-    return {"name": kernel.name, **results, "missing": missing}
+    return {"name": kernel.name, **plain(vars(kernel.identity)), **results, "missing": missing}
 
 
 def document(kernels: Iterable[Kernel]) -> dict[str, Any]:
