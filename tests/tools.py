@@ -44,6 +44,11 @@ def run(*command, **options):
     return done.stdout
 
 
+def scratch_environment(home):
+    """For running ncu as a new user, who has no PYTHONPATH to lend the rules a module that ncu lacks."""
+    return {"HOME": str(home), "PATH": os.defpath, "LC_ALL": "C.UTF-8"}
+
+
 def disassemble(source, arch, flags=()):
     """Compiles `source` (a path, or CUDA text) for `arch` (`sm_90a`), and gives each kernel's listing by symbol.
 

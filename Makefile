@@ -1,0 +1,53 @@
+# Every target works in a fresh clone: the first one that needs Python packages puts them in $(VENV).
+PYTHON ?= python3
+VENV ?= build/venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+REPORT ?= integer
+
+.PHONY: help demo generate test lint format tools check-tools bench fixtures clean
+.DELETE_ON_ERROR:
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
+
+demo: $(READY) build/$(REPORT).ncu-rep ## Analyse a bundled H100 report (REPORT=mma picks another, ARGS passes options)
+	$(BIN)/sassline report build/$(REPORT).ncu-rep $(ARGS)
+
+generate: $(READY) ## Rewrite sections/ and the rule entry points from the specs
+	$(BIN)/python -m sassline.generate
+
+test: $(READY) ## Run the tests that need no NVIDIA tools
+	$(BIN)/pytest $(ARGS)
+
+lint: $(READY) ## Check format, style and types
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+
+format: $(READY) ## Reformat the code
+	$(BIN)/ruff format
+
+tools: $(READY) ## Fetch four versions of ncu and two of nvcc from conda-forge
+	PYTHONPATH=tests $(BIN)/python scripts/fetch_tools.py
+
+check-tools: tools ## Run the tests that need those tools and a browser, but no GPU
+	$(BIN)/pytest -m tools $(ARGS)
+
+bench: $(READY) ## Repeat the speed measurements
+	for benchmark in benchmarks/bench_*.py; do PYTHONPATH=tests $(BIN)/python "$$benchmark" || exit; done
+
+fixtures: $(READY) ## Record the reports again, on a GPU (DEST=folder keeps the committed ones)
+	for script in fixtures/record/*.sh; do PATH="$(abspath $(BIN)):$$PATH" bash "$$script" || exit; done
+
+clean: ## Remove build/
+	rm -rf build
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+build/%.ncu-rep: fixtures/reports/%.ncu-rep.xz
+	mkdir -p build
+	$(PYTHON) -c 'import lzma, shutil, sys; shutil.copyfileobj(lzma.open(sys.argv[1]), sys.stdout.buffer)' $< > $@

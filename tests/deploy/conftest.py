@@ -1,0 +1,34 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import tools
+from support import ROOT
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A new user, whose home has a space and a non-ASCII letter, on a machine where no ncu is found."""
+    folder = tmp_path / "Zoë home"
+    folder.mkdir()
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "CONDA_", "CUDA_", "SASSLINE_SETTINGS", "NV_COMPUTE", "PYTHONPATH")):
+            monkeypatch.delenv(name)
+    for name, value in tools.scratch_environment(folder).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("sassline.deploy.ncu._USUAL_FOLDERS", ("$CONDA_PREFIX", "$CUDA_HOME"))
+    return folder
+
+
+@pytest.fixture
+def sassline(home):
+    """Runs the command line as that user."""
+
+    def run(*words, **variables):
+        environment = {**os.environ, "PYTHONPATH": f"{ROOT}/generator{os.pathsep}{ROOT}/rules", **variables}
+        command = [sys.executable, "-m", "sassline", *map(str, words)]
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    return run

@@ -1,0 +1,57 @@
+"""The core runs in ncu's own Python, which is 3.10 with a small part of the standard library."""
+
+import ast
+import sys
+
+import pytest
+
+import tools
+from sassline.deploy.ncu import find_ncu
+from support import ROOT
+
+CORE = ROOT / "rules" / "sassline_core"
+MODULES = sorted(CORE.rglob("*.py"))
+IN_EVERY_NCU = {
+    *("abc", "array", "collections", "collections.abc", "contextlib", "enum", "functools", "heapq", "io"),
+    *("itertools", "math", "numbers", "operator", "os", "re", "sys", "time", "types"),
+}
+
+
+def run_time_nodes(node):
+    yield node
+    for_mypy = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+    for child in node.orelse if for_mypy else ast.iter_child_nodes(node):
+        yield from run_time_nodes(child)
+
+
+def test_the_core_uses_only_what_every_ncu_has():
+    for path in MODULES:
+        for node in run_time_nodes(ast.parse(path.read_text(), feature_version=(3, 10))):
+            assert not isinstance(node, ast.Assert), f"{path}:{node.lineno}: ncu strips assert"
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else [node.module or ""]
+                foreign = [name for name in names if name not in IN_EVERY_NCU and not name.startswith("sassline_core")]
+                assert not foreign, f"{path}:{node.lineno}"
+
+
+def test_a_recursive_search_of_a_clone_does_no_harm():
+    assert all((path.parent / ".ncu-ignore").exists() for path in MODULES)
+    assert not {path.stem for path in MODULES} & sys.stdlib_module_names
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("version", tools.NCU_VERSIONS)
+def test_every_module_imports_in_real_ncu(version, home):
+    names = [
+        ".".join(path.relative_to(CORE.parent).with_suffix("").parts).removesuffix(".__init__") for path in MODULES
+    ]
+    (home / "probe.py").write_text(
+        f"import sys\nsys.path.append({str(CORE.parent)!r})\n"
+        "def get_identifier(): return 'Probe'\n"
+        "def apply(handle): pass\n"
+        "def get_description():\n"
+        f"    try: return str(len([__import__(name) for name in {[*IN_EVERY_NCU, *names]!r}]))\n"
+        "    except Exception as error: return repr(error)\n"
+    )
+    probe = find_ncu(tools.ncu(version)).loaded("rules", [home]).rows["Probe"]
+    assert probe["Description"] == str(len(IN_EVERY_NCU) + len(names))

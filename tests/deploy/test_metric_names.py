@@ -1,0 +1,69 @@
+"""ncu checks no metric name when it loads a section, so these tests ask it about each chip."""
+
+import csv
+import functools
+import re
+import tempfile
+
+import pytest
+
+import tools
+from sassline.generate import pack_files
+from sassline.specs import SECTIONS
+from sassline_core.chips import CHIPS
+
+_METRIC = re.compile(r'Name: "([^"]+)"\s+Filter \{((?:\s+Items \{.*\})+)')
+_RANGE = re.compile(r"MinArch: CC_(\d+)(?: MaxArch: CC_(\d+))?")
+_NOT_COUNTERS = ("source", "launch", "device")
+
+
+@functools.cache
+def collected_on(cc):
+    """The names that the filters of the generated files let through."""
+    return {
+        name
+        for file in pack_files()
+        for name, items in _METRIC.findall(file.text)
+        if any(int(first) <= cc <= int(last or cc) for first, last in _RANGE.findall(items))
+    }
+
+
+@functools.cache
+def ask(version, *words):
+    with tempfile.TemporaryDirectory() as home:
+        # Naming a folder saves loading the stock rules.
+        return tools.run(tools.ncu(version), *words, "--section-folder", home, env=tools.scratch_environment(home))
+
+
+def dies_of(version):
+    return re.findall(r"\b[a-z]{2}\d\w+", ask(version, "--list-chips"))
+
+
+def names(version, *words):
+    return {row[0] for row in csv.reader(ask(version, *words, "--csv").splitlines()) if row}
+
+
+@pytest.mark.parametrize("cc", CHIPS)
+def test_the_filters_collect_what_the_analyses_declare(cc):
+    declared = {metric.name for section in SECTIONS for metric in section.analysis.metrics if cc in metric.chips}
+    assert collected_on(cc) == declared != set()
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize(("cc", "die"), [(cc, die) for cc, chip in CHIPS.items() for die in chip.dies])
+def test_every_metric_exists_on_every_die_that_collects_it(cc, die):
+    versions = [version for version in tools.NCU_VERSIONS if die in dies_of(version)]
+    assert versions, f"no ncu knows {die}"
+    # Only newer ncu lists what is not a hardware counter. That list is the same for every chip.
+    software = [("--query-metrics-collection", kind, "--chips", "gh100") for kind in _NOT_COUNTERS]
+    counters = collected_on(cc).difference(*(names(tools.NCU_VERSIONS[-1], *words) for words in software))
+    bases = ",".join(sorted({name.partition(".")[0] for name in counters}))
+    query = ("--query-metrics-mode", "suffix", "--metrics", bases, "--chips", die)
+    unknown = {version: sorted(counters - names(version, *query)) for version in versions}
+    assert unknown == {version: [] for version in versions}
+
+
+@pytest.mark.tools
+def test_every_die_that_ncu_profiles_is_a_known_chip():
+    dies = {die for version in tools.NCU_VERSIONS for die in dies_of(version)}
+    assert dies == {die for chip in CHIPS.values() for die in chip.dies}
