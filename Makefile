@@ -35,7 +35,7 @@ check-tools: tools ## Run the tests that need those tools and a browser, but no 
 	$(BIN)/pytest -m tools $(ARGS)
 
 bench: $(READY) ## Repeat the speed measurements
-	for benchmark in benchmarks/bench_*.py; do PYTHONPATH=tests $(BIN)/python "$$benchmark" || exit; done
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
 fixtures: $(READY) ## Record the reports again, on a GPU (DEST=folder keeps the committed ones)
 	for script in fixtures/record/*.sh; do PATH="$(abspath $(BIN)):$$PATH" bash "$$script" || exit; done

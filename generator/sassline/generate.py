@@ -69,9 +69,11 @@ def collected_by_version(section: Section) -> dict[tuple[int, int], list[Collect
     return files
 
 
-def section_files(section: Section) -> Iterator[PackFile]:
+def section_files(section: Section, with_counters: bool = True) -> Iterator[PackFile]:
+    """Without counters, the files only draw: that is how `annotate` saves them in a report."""
     identifier = section.analysis.identifier
-    for since, collected in sorted(collected_by_version(section).items()):
+    by_version = collected_by_version(section) if with_counters else {OLDEST_NCU: []}
+    for since, collected in sorted(by_version.items()):
         name = identifier if since == OLDEST_NCU else f"{identifier}_Blackwell_{since[0]}_{since[1]}"
         template = _templates.get_template("section.j2" if since == OLDEST_NCU else "counters.section.j2")
         text = template.render(section=section, identifier=name, collected=collected, since=since)

@@ -1,0 +1,1 @@
+"""Writes the pack's sections, metrics and findings into a copy of a saved report."""

@@ -1,0 +1,125 @@
+"""Puts into one saved result what the pack's rules add to it inside ncu."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from google.protobuf import text_format
+
+from sassline.annotation.schema import RESULTS, message_class
+from sassline.generate import section_files
+from sassline.specs import SECTIONS
+from sassline_core.analysis import Analysis
+from sassline_core.findings import ADVICE, OK, WARNING, Finding, Table
+from sassline_core.launch import Launch
+from sassline_core.ncu_host import UNKNOWN, by_source_line, inert
+
+_LEVELS = {OK: "Ok", ADVICE: "Optimization", WARNING: "Warning"}
+_OUR_IDENTIFIERS, _OUR_METRICS = "Sassline", "sassline__"
+
+
+class Names:
+    """The report's one table of metric names, which results refer to by position."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names, self._written = list(names), 0
+        self._ours = {name: n for n, name in enumerate(names) if name.startswith(_OUR_METRICS)}
+        self.stale = {n for n, name in enumerate(names) if name.startswith(_OUR_METRICS)}
+
+    def position(self, name: str) -> int:
+        if name not in self._ours:
+            self._ours[name] = len(self._names)
+            self._names.append(name)
+        return self._ours[name]
+
+    def take_unwritten(self) -> list[str]:
+        start, self._written = self._written, len(self._names)
+        return self._names[start:]
+
+
+def annotated(kind: str, message: bytes, launch: Launch, names: Names) -> bytes:
+    result = message_class(RESULTS[kind][0]).FromString(message)
+    _drop_earlier_results(result, names)
+    result.Sections.extend(_sections())
+    for section in SECTIONS:
+        analysis, outcome = section.analysis, section.analysis.run(launch)
+        header = [value.key for value in section.header]
+        added: dict[str, Any] = {
+            key: UNKNOWN if value is None else value
+            for key, value in {**dict.fromkeys(header), **outcome.view.values}.items()
+            if value is not None or key in header
+        }
+        added |= outcome.view.series
+        if analysis.columns and outcome.result is not None:
+            added |= analysis.columns(launch)
+        for key, value in added.items():
+            result.MetricResults.add(NameId=names.position(analysis.metric_name(key)), **_metric(value))
+        result.RuleResults.add(**_rule_result(analysis, outcome.view.findings))
+    return bytes(result.SerializeToString())
+
+
+def _drop_earlier_results(result: Any, names: Names) -> None:
+    def drop(items: Any, positions: list[int]) -> None:
+        for position in reversed(positions):
+            del items[position]
+
+    if names.stale:
+        drop(result.MetricResults, [n for n, item in enumerate(result.MetricResults) if item.NameId in names.stale])
+    for items in (result.Sections, result.RuleResults):
+        drop(items, [n for n, item in enumerate(items) if item.Identifier.startswith(_OUR_IDENTIFIERS)])
+
+
+@cache
+def _sections() -> list[Any]:
+    files = [file for section in SECTIONS for file in section_files(section, with_counters=False)]
+    return [text_format.Parse(file.text, message_class("Section")()) for file in files]
+
+
+def _value(value: float | str) -> dict[str, float | str]:
+    field = "StringValue" if isinstance(value, str) else "Uint64Value" if isinstance(value, int) else "DoubleValue"
+    return {field: value}
+
+
+def _metric(value: float | str | Mapping[Any, float]) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        return {"MetricValue": _value(value)}
+    instances = [{"CorrelationId": _value(label), "ElementValue": _value(float(n))} for label, n in value.items()]
+    return {"MetricValue": _value(float(sum(value.values()))), "MetricValueList": instances}
+
+
+def _rule_result(analysis: Analysis, findings: Sequence[Finding]) -> dict[str, Any]:
+    return {
+        "Identifier": analysis.identifier,
+        "SectionIdentifier": analysis.identifier,
+        "DisplayName": analysis.title,
+        "Body": {"Items": [_item(finding, number) for number, finding in enumerate(findings, 1)]},
+        "SourceMarkers": [marker for finding in findings for marker in _markers(finding)],
+    }
+
+
+def _item(finding: Finding, number: int) -> dict[str, Any]:
+    message = {"Id": number, "Name": finding.title, "Message": inert(finding.text), "Type": _LEVELS[finding.level]}
+    item: dict[str, Any] = {"Message": message}
+    if finding.time_saved_pct:
+        item["Speedup"] = {"SpeedupType": "Global", "Value": finding.time_saved_pct}
+    if finding.table and finding.table.rows:
+        item["RuleTables"] = [_table(finding.table)]
+    return item
+
+
+def _table(table: Table) -> dict[str, Any]:
+    columns = [
+        {"Name": name, "Type": "String", "Size": len(cells), "StringData": [inert(cell) for cell in cells]}
+        for name, *cells in zip(table.header, *table.rows, strict=True)
+    ]
+    return {"Config": {"Title": table.title}, "Columns": columns}
+
+
+def _markers(finding: Finding) -> list[dict[str, Any]]:
+    level = _LEVELS[finding.level]
+    on_sass = [{"Kind": "SASS", "Address": marker.pc, "Tooltip": inert(marker.text)} for marker in finding.markers]
+    on_source = [
+        {"Kind": "Source", "FileName": source.file, "LineNumber": source.line, "Tooltip": inert(text)}
+        for source, text in by_source_line(finding.markers).items()
+    ]
+    return [{**marker, "Type": level} for marker in on_sass + on_source]

@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sassline.deploy.options import Weights
+
+
+def command(
+    report: Annotated[Path, typer.Argument(help="A saved report, which is left as it is.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The copy; compressed if it ends in .ncu-repz.")],
+    force: Annotated[bool, typer.Option("--force", "-f", help="Replace the output if it exists.")] = False,
+    weights: Weights = None,
+) -> None:
+    """Copy a report with the pack's sections, charts and findings added, for ncu's GUI and `ncu --import`.
+
+    \b
+    Examples:
+      sassline annotate old.ncu-rep -o new.ncu-rep && ncu-ui new.ncu-rep
+      sassline annotate old.ncu-rep -o new.ncu-rep --force --weights my-weights.toml
+    """
+    from sassline.annotation.report import COMPRESSED, PLAIN, check_paths, write_copy
+    from sassline.reader import Report
+    from sassline.user_settings import load_settings
+
+    if output.suffix not in (PLAIN, COMPRESSED) and not output.is_dir():
+        output = output.with_name(output.name + PLAIN)  # As ncu does; its GUI goes by the extension.
+    check_paths(report, output)
+    settings, opened = load_settings(weights), Report(report)
+    write_copy(opened, opened.launches(settings), output, force)
+    typer.echo(f"Wrote {output}")
