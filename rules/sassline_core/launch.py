@@ -29,6 +29,8 @@ class Launch:
     def __init__(self, action: Action, settings: Settings | None = None) -> None:
         self.action = action
         self.settings = settings or Settings()
+        self.companion: Launch | None = None
+        """The same launch, profiled on another number of SMs."""
         self._computed: dict[object, object] = {}
 
     def value(self, *spellings: Metric) -> float | None:

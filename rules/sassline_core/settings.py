@@ -18,6 +18,8 @@ class Settings(Record):
     """The role under which each role's ops are counted."""
     calibration: Mapping[str, float] = MappingProxyType({})
     """Measured rates, keyed by `<device name>/<rate>`."""
+    slowdown_pct: float = 10.0
+    """What the estimate of the fewest SMs allows. Only saved reports can change it."""
 
 
 def encode(settings: Settings) -> str:
