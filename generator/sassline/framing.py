@@ -33,6 +33,10 @@ _FILE_VERSION = _PROCESS_ID = _PROVIDER = 1
 _SESSION_VERSIONS, _PROVIDER_VERSION = 8, 2
 
 
+class Foreign(UserError):
+    """Some other kind of file."""
+
+
 class Damaged(UserError):
     """The report stops making sense partway. Whatever came before is whole."""
 
@@ -70,7 +74,7 @@ def read_header(stream: BufferedIOBase) -> bytes:
     if not magic:
         raise UserError("the file is empty")
     if magic != MAGIC:
-        raise UserError("not an Nsight Compute report")
+        raise Foreign("not an Nsight Compute report")
     header = _header(stream, _read(stream, 4))
     version = _number(_fields(header), _FILE_VERSION)
     if version != VERSION:

@@ -3,6 +3,7 @@
 import importlib
 import re
 import shutil
+import sys
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -50,7 +51,7 @@ class Report:
         except OSError as error:
             raise UserError(f"{path}: {error.strerror or error}") from None
         except UserError as error:
-            raise UserError(f"{path}: {error}") from None
+            raise type(error)(f"{path}: {error}") from None
         self._context = (reader or importlib.import_module("ncu_report")).load_report(str(plain))
         self._check_age(self._context.get_version())
 
@@ -118,6 +119,22 @@ class Report:
 def _release(version: str) -> list[int]:
     """Year and release. Patch releases add no formats or GPUs that the reader would have to know."""
     return [int(number) for number in re.findall(r"\d+", version)[:2]]
+
+
+def bundled_reader(ncu: Path) -> ModuleType:
+    """The `ncu_report` of an install, named by its program or its folder, in place of PyPI's."""
+    from sassline.deploy.ncu import find_ncu
+
+    folder = find_ncu(ncu).root / "extras" / "python"
+    if not (folder / "ncu_report.py").is_file():
+        raise UserError(f"{folder} has no ncu_report.py")
+    sys.path.insert(0, str(folder))
+    try:
+        return importlib.import_module("ncu_report")
+    except ImportError as error:
+        raise UserError(f"the reader in {folder} does not load in this Python: {error}") from None
+    finally:
+        sys.path.remove(str(folder))
 
 
 def read_launches(path: Path, settings: Settings | None = None) -> Iterator[SavedLaunch]:

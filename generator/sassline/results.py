@@ -1,15 +1,17 @@
 """Runs every analysis on a launch, and turns the outcomes into the JSON interface."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from sassline.code_rows import CodeRow
 from sassline.kernel_filter import NameBase, name_of
 from sassline.specs import SECTIONS
 from sassline_core import metrics
-from sassline_core.analysis import Outcome
+from sassline_core.analysis import Analysis, Missing, Outcome, describe
 from sassline_core.chips import dotted
+from sassline_core.findings import WARNING, Finding, View
 from sassline_core.launch import Launch, Unavailable
 
 SCHEMA = 1
@@ -38,11 +40,26 @@ class Kernel:
     outcomes: Mapping[str, Outcome]
     """By the analysis's key, in the order of the sections."""
     identity: Identity = field(default_factory=Identity)
+    hot_lines: tuple[CodeRow, ...] | None = None
+    instructions: tuple[CodeRow, ...] | None = None
+    """Like `hot_lines`, None unless asked for, and empty where the report has no counts by instruction."""
 
 
-def analyse_launch(launch: Launch) -> Kernel:
-    outcomes = {section.analysis.key: section.analysis.run(launch) for section in SECTIONS}
+def analyse_launch(launch: Launch, on_fault: Callable[[str], None] | None = None) -> Kernel:
+    """With `on_fault`, a fault in one analysis is told to it and spares the others."""
+    outcomes = {section.analysis.key: _run(section.analysis, launch, on_fault) for section in SECTIONS}
     return Kernel(launch.name, outcomes, identify(launch))
+
+
+def _run(analysis: Analysis, launch: Launch, on_fault: Callable[[str], None] | None) -> Outcome:
+    try:
+        return analysis.run(launch)
+    except Exception as error:
+        if on_fault is None:
+            raise
+        gap = Missing(analysis.key, f"the {analysis.title} analysis failed ({type(error).__name__}: {error})", None)
+        on_fault(gap.reason)
+        return Outcome(None, View("failed", (Finding("Internal error", describe(gap), WARNING),)), (gap,))
 
 
 def identify(launch: Launch) -> Identity:
@@ -88,8 +105,10 @@ def plain(value: Any) -> Any:
 def record(kernel: Kernel) -> dict[str, Any]:
     results = {key: plain(outcome.result) for key, outcome in kernel.outcomes.items()}
     missing = [plain(gap) for outcome in kernel.outcomes.values() for gap in outcome.missing]
-    return {"name": kernel.name, **plain(vars(kernel.identity)), **results, "missing": missing}
+    code = {"hot_lines": kernel.hot_lines, "instructions": kernel.instructions}
+    asked = {key: plain(rows or None) for key, rows in code.items() if rows is not None}
+    return {"name": kernel.name, **plain(vars(kernel.identity)), **results, "missing": missing, **asked}
 
 
-def document(kernels: Iterable[Kernel]) -> dict[str, Any]:
-    return {"schema": SCHEMA, "kernels": [record(kernel) for kernel in kernels]}
+def document(kernels: Iterable[Kernel], problems: Iterable[str] = ()) -> dict[str, Any]:
+    return {"schema": SCHEMA, "kernels": [record(kernel) for kernel in kernels], "problems": list(problems)}

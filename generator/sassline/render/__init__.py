@@ -1,0 +1,1 @@
+"""Draws results: in a terminal, as a page, as a figure, as CSV."""

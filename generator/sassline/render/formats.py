@@ -1,0 +1,35 @@
+"""The formats of `sassline report`."""
+
+from enum import StrEnum
+from pathlib import Path
+
+_MOST_SCREENS = 3
+
+
+class Format(StrEnum):
+    SCREEN = "screen"
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    HTML = "html"
+    SVG = "svg"
+    PNG = "png"
+    PDF = "pdf"
+
+    @classmethod
+    def of_file(cls, path: Path | None) -> "Format | None":
+        suffix = path.suffix[1:].lower() if path else ""
+        return {**{member.value: member for member in cls}, "htm": cls.HTML}.get(suffix)
+
+    @classmethod
+    def for_terminal(cls, launches: int) -> "Format":
+        return cls.SCREEN if launches <= _MOST_SCREENS else cls.TABLE
+
+
+FIGURES = (Format.SVG, Format.PNG, Format.PDF)
+
+
+class Level(StrEnum):
+    DRAM = "dram"
+    L2 = "l2"
+    L1 = "l1"

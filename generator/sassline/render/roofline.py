@@ -1,0 +1,82 @@
+"""A roofline's lines and points in ops and bytes per second, as ncu's GUI derives them from a section's spec."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sassline.specs.model import Roofline
+from sassline_core.findings import Table
+from sassline_core.wording import scaled
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A roof or a point."""
+
+    label: str
+    ops_per_second: float
+    bytes_per_second: float
+    colour: str
+
+    @property
+    def intensity(self) -> float:
+        """Of a roof, its ridge point."""
+        return self.ops_per_second / self.bytes_per_second
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    roofs: tuple[Rate, ...]
+    points: tuple[Rate, ...]
+
+    @property
+    def intensity_decades(self) -> range:
+        """The powers of ten on the axis, which leaves room for every ridge and point."""
+        return _decades([rate.intensity for rate in self.roofs + self.points], below=3, above=3)
+
+    @property
+    def performance_decades(self) -> range:
+        return _decades([rate.ops_per_second for rate in self.roofs + self.points], below=3, above=1.3)
+
+    def outline(self, roof: Rate) -> list[tuple[float, float]]:
+        """Where a roof enters the chart, its ridge, and where it leaves."""
+        left, right = (10.0 ** self.intensity_decades[end] for end in (0, -1))
+        start = max(left, 10.0 ** self.performance_decades[0] / roof.bytes_per_second)
+        peak = roof.ops_per_second
+        return [(start, start * roof.bytes_per_second), (roof.intensity, peak), (right, peak)]
+
+
+def _decades(values: list[float], below: float, above: float) -> range:
+    return range(math.floor(math.log10(min(values) / below)), math.ceil(math.log10(max(values) * above)) + 1)
+
+
+def chart_of(spec: Roofline, values: Mapping[str, float | str | None]) -> Chart | None:
+    """None without a point. A logarithmic axis has no place for 0, so that is left out like what is unknown."""
+
+    def positive(key: str) -> float | None:
+        value = values.get(key)
+        return value if isinstance(value, int | float) and 0 < value < math.inf else None
+
+    clock = positive(spec.clock)
+    roofs, points = (
+        tuple(
+            Rate(item.label, work * clock, traffic * clock, f"#{item.colour:06x}")
+            for item in items
+            if clock and (work := positive(item.work)) and (traffic := positive(item.traffic))
+        )
+        for items in (spec.roofs, spec.points)
+    )
+    return Chart(spec.title, roofs, points) if points else None
+
+
+def as_table(chart: Chart) -> Table:
+    rows = (
+        (rate.label, scaled(rate.ops_per_second, "op/s"), scaled(rate.bytes_per_second, "B/s"), intensity(rate))
+        for rate in chart.points + chart.roofs
+    )
+    return Table(chart.title, ("Point or roof", "Performance", "Traffic", "Op/byte"), tuple(rows))
+
+
+def intensity(rate: Rate) -> str:
+    return f"{rate.intensity:,.0f}" if rate.intensity >= 100 else f"{rate.intensity:.3g}"

@@ -1,0 +1,147 @@
+"""One screen per launch, or a table of many. Every string is `Text`, so none is read as rich's markup."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TextIO
+
+from rich import box
+from rich import table as grids
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from sassline.render import roofline, text
+from sassline.results import Kernel
+from sassline.specs import SECTIONS
+from sassline.specs.model import Bars, Section
+from sassline_core.findings import ADVICE, OK, WARNING, Finding, Table, View
+
+_STYLES = {OK: "bold green", ADVICE: "bold cyan", WARNING: "bold yellow"}
+_PROSE_WIDTH = 120
+_UNWRAPPED = 1 << 14
+_BAR_WIDTH = 40
+_LONGEST_NAME = 40
+
+
+def console_for(file: TextIO) -> Console:
+    """A pipe or a file gets no colour, and each row of a table on one line."""
+    return Console(file=file, highlight=False, markup=False, emoji=False, width=None if file.isatty() else _UNWRAPPED)
+
+
+def show(console: Console, *parts: RenderableType) -> None:
+    """Prints without the spaces that pad each line to the width."""
+    for part in parts:
+        width = console.width if isinstance(part, grids.Table) else min(console.width, _PROSE_WIDTH)
+        with console.capture() as capture:
+            console.print(part, width=width)
+        console.file.writelines(line.rstrip() + "\n" for line in capture.get().splitlines())
+
+
+def write_screens(kernels: Sequence[Kernel], file: TextIO, details: bool = False) -> None:
+    console = console_for(file)
+    for kernel in kernels:
+        show(console, *_heading(kernel))
+        for section in SECTIONS:
+            show(console, *_section(section, kernel.outcomes[section.analysis.key].view, details))
+        for title, rows in (("Hot source lines", kernel.hot_lines), ("Instructions", kernel.instructions)):
+            if rows:
+                show(console, "", Text(title, "bold"), table(text.code_table(title, rows)))
+        if kernel.instructions == ():
+            show(console, "", Text("The report has no counts by instruction that this reader can show.", "yellow"))
+        show(console, "")
+
+
+def write_table(kernels: Sequence[Kernel], file: TextIO) -> None:
+    console = console_for(file)
+    by_file: dict[str | None, list[Kernel]] = {}
+    for kernel in kernels:
+        by_file.setdefault(kernel.identity.file, []).append(kernel)
+    header = ("ID", "Kernel", "Time", *(section.analysis.title for section in SECTIONS))
+    for name, launches in by_file.items():
+        devices = dict.fromkeys(kernel.identity.device for kernel in launches if kernel.identity.device)
+        rows = tuple(_row(kernel, shorten=console.is_terminal) for kernel in launches)
+        show(console, _text(", ".join([name or "", *devices]), "bold"), table(Table("", header, rows)), "")
+    show(console, Text("For the findings, choose launches with -k NAME or --launch ID, or add --format screen.", "dim"))
+
+
+def table(content: Table) -> grids.Table:
+    drawn = grids.Table(box=box.SIMPLE_HEAD, show_edge=False, header_style="dim", padding=(0, 0, 0, 1))
+    for column, label in enumerate(content.header):
+        numeric = text.is_numeric(content, column)
+        drawn.add_column(_text(label), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
+    for row in content.rows:
+        drawn.add_row(*map(_text, row))
+    return drawn
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(text.printable(words), style)
+
+
+def _row(kernel: Kernel, shorten: bool) -> tuple[str, ...]:
+    name = f"{kernel.name[: _LONGEST_NAME - 3]}..." if shorten and len(kernel.name) > _LONGEST_NAME else kernel.name
+    headlines = (outcome.view.headline for outcome in kernel.outcomes.values())
+    return (str(kernel.identity.index or 0), name, text.duration(kernel.identity.seconds), *headlines)
+
+
+def _heading(kernel: Kernel) -> Iterator[RenderableType]:
+    identity = kernel.identity
+    where = f"  launch {identity.index} of {identity.file}" if identity.index is not None else ""
+    yield _text(kernel.name, "bold reverse") + _text(where, "dim not reverse not bold")
+    if identity.demangled_name and "<" in identity.demangled_name:
+        yield _text(identity.demangled_name, "dim")
+    if facts := text.launch_facts(identity):
+        yield _text(", ".join(facts))
+
+
+def _section(section: Section, view: View, details: bool) -> Iterator[RenderableType]:
+    yield ""
+    yield Text.assemble((f"{section.analysis.title}: ", "bold"), _text(view.headline))
+    if any(view.values.get(value.key) is not None for value in section.header):
+        yield _indented(_header(section, view))
+    for finding in view.findings:
+        if details or not finding.detail:
+            yield from _finding(finding, details)
+    if details:
+        for spec in dict.fromkeys(chart for page in section.pages for chart in page.charts):
+            if isinstance(spec, Bars):
+                if bars := view.series.get(spec.key):
+                    yield from ("", _indented(Group(_text(f"{spec.title} [{spec.axis}]", "bold"), _bars(spec, bars))))
+            elif chart := roofline.chart_of(spec, view.values):
+                yield from ("", _indented(_text(spec.title, "bold")), table(roofline.as_table(chart)))
+
+
+def _indented(part: RenderableType, by: int = 2) -> Padding:
+    return Padding(part, (0, 0, 0, by), expand=False)
+
+
+def _header(section: Section, view: View) -> grids.Table:
+    """Two label and value pairs to a row, as ncu's GUI has them."""
+    grid = grids.Table.grid(padding=(0, 2))
+    for _ in range(2):
+        grid.add_column(style="dim", overflow="fold")
+        grid.add_column(justify="right", overflow="fold")
+    cells = [_text(cell) for value in section.header for cell in (value.label, text.figure(view.values.get(value.key)))]
+    for start in range(0, len(cells), 4):
+        grid.add_row(*cells[start : start + 4])
+    return grid
+
+
+def _finding(finding: Finding, details: bool) -> Iterator[RenderableType]:
+    title = f"{finding.title} ({gain})" if (gain := text.gain(finding)) else finding.title
+    yield _indented(Text.assemble(_text(f"{title}: ", _STYLES[finding.level]), text.paragraphs(finding.text)))
+    if details:
+        for source, note in dict.fromkeys((marker.source, marker.text) for marker in finding.markers):
+            if source:
+                yield _indented(_text(f"{text.place(source)}: {note}"), 4)
+        if finding.table and finding.table.rows:
+            yield from (table(finding.table), "")
+
+
+def _bars(spec: Bars, bars: Mapping[str, float]) -> grids.Table:
+    grid = grids.Table.grid(padding=(0, 2))
+    for justify in ("left", "right", "left"):
+        grid.add_column(justify=justify, overflow="crop")
+    full = max(spec.maximum or 0, *bars.values()) or 1
+    for label, value in bars.items():
+        grid.add_row(_text(label), text.figure(value), Text("#" * round(_BAR_WIDTH * value / full), "blue"))
+    return grid

@@ -1,0 +1,89 @@
+"""Words and numbers that the terminal and the page print alike."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PureWindowsPath
+
+from sassline.code_rows import LABELS, CodeRow
+from sassline.results import Identity
+from sassline_core.findings import Finding, SourceLine, Table
+from sassline_core.ncu_host import UNKNOWN
+from sassline_core.wording import percent, scaled
+
+
+def printable(text: str) -> str:
+    """Control characters, which could drive a terminal or reorder a line, and undecodable bytes, as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else " " if c == "\t" else c.encode("unicode_escape").decode() for c in text)
+
+
+def paragraphs(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def figure(value: float | str | None) -> str:
+    """As ncu prints a header's value, except that nothing which is there rounds to 0."""
+    if value is None or isinstance(value, str):
+        return UNKNOWN if value is None else value
+    if value == int(value):
+        return f"{int(value):,}"
+    return f"{value:,.2f}" if abs(value) >= 0.01 else f"{value:.2g}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNKNOWN
+    return f"{seconds * 1e9:.0f} ns" if seconds < 1e-6 else scaled(seconds, "s")
+
+
+def shape(sizes: Sequence[int]) -> str:
+    return re.sub(r"(x1)+$", "", "x".join(map(str, sizes)))
+
+
+def launch_facts(identity: Identity) -> list[str]:
+    facts = [
+        identity.workload if identity.workload != "kernel" else None,
+        identity.seconds and duration(identity.seconds),
+        identity.grid and f"grid {shape(identity.grid)}",
+        identity.block and f"block {shape(identity.block)}",
+        identity.device,
+        identity.compute_capability and f"cc {identity.compute_capability}",
+    ]
+    return [fact for fact in facts if isinstance(fact, str)]
+
+
+def place(source: SourceLine | None) -> str:
+    """The folder is left out; a Windows path splits at either slash."""
+    return f"{PureWindowsPath(source.file).name}:{source.line}" if source else "no line information"
+
+
+def gain(finding: Finding) -> str | None:
+    return None if finding.time_saved_pct is None else f"could save up to {percent(finding.time_saved_pct)} of the time"
+
+
+def code_table(title: str, rows: Sequence[CodeRow]) -> Table:
+    """Columns that are 0 throughout are left out."""
+    keys = [key for key in LABELS if any(row.columns.get(key) for row in rows)]
+    by_instruction = rows[0].offset is not None
+    header = (*(["Offset"] if by_instruction else []), "Line", "Warp instructions", *(LABELS[key] for key in keys))
+    return Table(
+        title,
+        (*header, "SASS" if by_instruction else "Source"),
+        tuple(
+            (
+                *([f"{row.offset:#06x}"] if by_instruction else []),
+                place(row.source) if row.source or not by_instruction else "",
+                figure(row.warp_instructions),
+                *(figure(round(row.columns[key])) for key in keys),
+                " ".join((row.text or "").split()),
+            )
+            for row in rows
+        ),
+    )
+
+
+def is_numeric(table: Table, column: int) -> bool:
+    """Such a column is set flush right."""
+    cells = [row[column] for row in table.rows if row[column] not in ("", "-", UNKNOWN)]
+    return bool(cells) and all(re.fullmatch(r"(under )?[-+]?[\d,.]+(e[-+]\d+)? ?(%|[A-Za-z/]{0,6})", c) for c in cells)
