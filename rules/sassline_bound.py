@@ -10,7 +10,8 @@ try:
 except Exception as error:
     FAILURE = f"sassline did not load ({type(error).__name__}: {error}). Install or copy the whole pack again."
 
-HEADER = []
+HEADER = [
+]
 
 
 def get_identifier() -> str:

@@ -10,7 +10,16 @@ try:
 except Exception as error:
     FAILURE = f"sassline did not load ({type(error).__name__}: {error}). Install or copy the whole pack again."
 
-HEADER = []
+HEADER = [
+    "rate",
+    "data_ops",
+    "ceiling_rate",
+    "address_ops",
+    "ceiling_pct",
+    "control_ops",
+    "busiest",
+    "lanes_lost_pct",
+]
 
 
 def get_identifier() -> str:

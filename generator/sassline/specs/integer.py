@@ -1,6 +1,58 @@
 """What the Integer Roofline section draws."""
 
-from sassline.specs.model import Section
+from sassline.specs.model import Bars, Page, Point, Roof, Roofline, Section, Value
 from sassline_core.integer import ANALYSIS
+from sassline_core.integer.limits import LEVEL_LABELS
+from sassline_core.integer.roles import ROLES
+from sassline_core.integer.work import WIDTHS
 
-SECTION = Section(ANALYSIS, description="Where an integer kernel is on a roofline.", order=13, header=(), pages=())
+# A level's roof and its point for all ops share a colour. Its point for data ops is a lighter shade.
+_COLOURS = {"dram": (0x0072B2, 0x8CCBF0), "l2": (0x009E73, 0x8FE0C4), "l1": (0xD55E00, 0xF5BE8C)}
+_CEILING_COLOUR = 0xCC79A7
+
+
+def _roofline(title: str, ops: str) -> Roofline:
+    roofs = [
+        Roof(f"{label} roof", f"{ops}_roof", f"{key}_peak", _COLOURS[key][0]) for key, label in LEVEL_LABELS.items()
+    ]
+    points = [
+        Point(f"{label}, {which} ops", work, key, colour)
+        for key, label in LEVEL_LABELS.items()
+        for which, work, colour in zip(("all", "data"), (ops, f"{ops}_data"), _COLOURS[key], strict=True)
+    ]
+    ceiling = Roof("Mix ceiling", f"{ops}_ceiling", "l1_peak", _CEILING_COLOUR)
+    return Roofline(title, "clock", (ceiling, *roofs), tuple(points))
+
+
+SECTION = Section(
+    ANALYSIS,
+    description=(
+        "Integer operations as the source counts them, from the executed instructions. Data ops work on loaded or "
+        "stored values; the rest compute addresses or steer. The mix ceiling is the rate that the pipes and issue "
+        "slots allow for these instructions. Points: blue is DRAM, green L2, orange L1; lighter is data ops only."
+    ),
+    order=16,
+    header=(
+        Value("rate", "Integer Ops [Gop/s]"),
+        Value("data_ops", "Data Ops [Mop]"),
+        Value("ceiling_rate", "Mix Ceiling [Gop/s]"),
+        Value("address_ops", "Address Ops [Mop]"),
+        Value("ceiling_pct", "Share of Mix Ceiling [%]"),
+        Value("control_ops", "Control Ops [Mop]"),
+        Value("busiest", "Busiest Unit"),
+        Value("lanes_lost_pct", "Lanes Lost to Divergence [%]"),
+    ),
+    pages=(
+        Page("Roofline", (_roofline("Integer Roofline", "all"),)),
+        Page(
+            "Ops and Units",
+            (
+                Bars("Ops by Opcode", "by_opcode", "Opcode", "Ops"),
+                Bars("Ops by Width and Role", "by_role", "Width and Role", "Ops"),
+                Bars("Units", "busy", "Unit", "Busy [%]"),
+            ),
+        ),
+        *(Page(f"Roofline {w.upper()}", (_roofline(f"{w.upper()} Roofline", w),)) for w in WIDTHS.values()),
+    ),
+    source_columns=tuple(Value(f"{role}_by_pc", f"Integer {role.title()} Ops") for role in ROLES),
+)

@@ -1,12 +1,40 @@
 """Where an integer kernel is on a roofline."""
 
-from sassline_core import metrics
+from sassline_core import metrics, traffic
 from sassline_core.analysis import Analysis, Outcome
-from sassline_core.launch import Launch, Unavailable
+from sassline_core.bound import units
+from sassline_core.integer import pipes
+from sassline_core.integer.result import KEY, measure
+from sassline_core.integer.roles import ROLES
+from sassline_core.integer.tally import tally
+from sassline_core.integer.view import ISSUED, view
+from sassline_core.launch import Launch
+
+METRICS = (
+    *metrics.TIMING,
+    *metrics.EXECUTED_CODE,
+    ISSUED,
+    *pipes.METRICS,
+    *traffic.METRICS,
+    *units.ONE_PASS,
+    *units.DETAIL,
+)
 
 
 def analyse(launch: Launch) -> Outcome:
-    raise Unavailable("this analysis is not built yet")
+    result, ranked, missing = measure(launch)
+    return Outcome(result, view(launch, result, ranked), tuple(missing))
 
 
-ANALYSIS = Analysis("integer", "SasslineInteger", "Integer Roofline", metrics.TIMING, analyse)
+def columns(launch: Launch) -> dict[str, dict[int, float]]:
+    counted = launch.once(tally)
+    if counted is None:
+        return {}
+    pcs = counted.code.listing.pcs
+    by_role = {role: dict.fromkeys(pcs, 0.0) for role in ROLES}
+    for index, operation, ops in counted.each():
+        by_role[operation.role][pcs[index]] += ops
+    return {f"{role}_by_pc": column for role, column in by_role.items()}
+
+
+ANALYSIS = Analysis(KEY, "SasslineInteger", "Integer Roofline", METRICS, analyse, columns)

@@ -36,8 +36,8 @@ class Flow:
         self.writer: list[int | None] = [None]
         """For each value, the instruction that writes it."""
         self.merges: dict[int, tuple[int, ...]] = {}
-        self.merged_at: dict[int, object] = {}
-        """Equal for two merges whose inputs correspond one to one."""
+        self.merged_at: dict[int, int | tuple[int, bool]] = {}
+        """The block, or the guard and its sense. Equal for two merges whose inputs correspond one to one."""
         self.spills = self._turn_slots_into_registers()
         """Stores and loads of fixed stack slots."""
         self._resolve(*self._number_values())
@@ -58,6 +58,11 @@ class Flow:
             for value in inputs:
                 into.setdefault(value, []).append(merge)
         return into
+
+    def guard_of(self, merge: int) -> int:
+        """The predicate under which a guarded write replaces the old value."""
+        place = self.merged_at[merge]
+        return self._final[place[0]] if isinstance(place, tuple) else UNDEFINED
 
     def producers(self, index: int, register: int | None) -> frozenset[int]:
         """The instructions whose write may reach this read."""
@@ -200,7 +205,7 @@ class Flow:
             else:
                 same[merge] = distinct.pop() if distinct else UNDEFINED
                 pending += dependants.pop(merge, ())
-        final = list(map(find, range(len(same))))
+        self._final = final = list(map(find, range(len(same))))
         self.merges = {m: tuple(final[value] for value in inputs) for m, inputs in merges.items() if final[m] == m}
         for reads in self.reads:
             for register, value in reads.items():

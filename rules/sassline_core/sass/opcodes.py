@@ -72,11 +72,13 @@ _PER_THREAD = {
     **_rows("F2IP", TO_INTEGER, ALU),
     **_rows("MOV MOV32I SEL FSEL P2R I2I I2IP", MOVE, ALU),
     **_rows("PLOP3 PSETP", MOVE, ALU, 2),
-    **_rows("VOTE", MOVE, ALU),
+    **_rows("VOTE R2UR", MOVE, ALU),
     **_rows("SHFL", MOVE, LSU),
-    **_rows("MATCH MOVM R2UR VOTEU UP2UR UR2UP", MOVE),
-    **_rows("S2R S2UR CS2R CS2UR LDC LDCU ULDC LEPC ULEPC GETLMEMBASE QSPC RPCMOV BMOV UGETNEXTWORKID", STATE),
-    **_rows("B2R ELECT", STATE, outputs=2),
+    **_rows("MATCH MOVM VOTEU UP2UR UR2UP", MOVE),
+    **_rows("S2R S2UR CS2UR LDC LDCU ULDC LEPC ULEPC GETLMEMBASE QSPC RPCMOV BMOV UGETNEXTWORKID", STATE),
+    **_rows("CS2R", STATE, ALU),
+    **_rows("ELECT", STATE, ALU, 2),
+    **_rows("B2R", STATE, outputs=2),
     **_rows("LD LDG LDL LDS LDSM LDGMC", LOAD, LSU),
     **_rows("LDT LDTM SULD SUQUERY TXQ TMML", LOAD),
     **_rows("TEX TLD TLD4 TXD", LOAD, outputs=2),
@@ -110,9 +112,16 @@ OPCODES = {
     "UCLEA": Opcode(MOVE, UNIFORM),
 }
 
+_INTEGER_MODIFIERS = (
+    "16x2 2A 32 4A 64 ACC ADD AND CAS CAST CTA DEC E EQ EX EXCH GE GPU GT HI IADD INC ISAT L LE LO LT LUT MAX MIN MOV "
+    "NE OR POPC R RELU S16 S16x2 S32 S64 S8 S8x4 SH SHL SM SPIN STRONG SUM SX32 SYS U16 U16x2 U32 U64 U8 U8x4 W "
+    "WIDE X XOR"
+)
+INTEGER_MODIFIERS = tuple(_INTEGER_MODIFIERS.split())
+
 UNKNOWN = Opcode("unknown")
 
 
-def base(mnemonic: str) -> str:
-    """The mnemonic without the U of the uniform datapath."""
-    return OPCODES.get(mnemonic, UNKNOWN).vector or mnemonic
+def row(opcode: str) -> Opcode:
+    """With or without modifiers."""
+    return OPCODES.get(opcode.partition(".")[0], UNKNOWN)

@@ -1,0 +1,79 @@
+"""Short expansions of one source operation, and integer instructions that only serve floating-point work."""
+
+from sassline_core.integer import nodes, truth_tables
+from sassline_core.integer.nodes import Node, Program, reach, strike
+
+_SCALING = (nodes.ADD, nodes.MULTIPLY, nodes.HIGH_PRODUCT, nodes.LEFT)
+_NOT_INTEGER = (nodes.FLOAT, nodes.CONVERT)
+
+
+def fold_idioms(program: Program) -> None:
+    for add in program.of(nodes.ADD):
+        if add.ops:
+            _fold_into_sum(add)
+    for choice in program.of(nodes.SELECT):
+        if len(choice.args) == 2:
+            _fold_arms(choice.args[0], choice.args[1], choice.condition)
+    strike(node for node in program.of(nodes.REVERSE) if all(u.form == nodes.LEADING_ONE for u in node.users))
+    strike(node for node in program.of(nodes.LOGIC, nodes.LEFT) if _converts(node))
+    for node in program.of(nodes.LOGIC):
+        node.ops -= node.ops > 0 and _truncates_needlessly(node)
+    _strike_float_bits(program)
+
+
+def _fold_into_sum(add: Node) -> None:
+    if add.is_negation and all(user.form in _SCALING for user in add.users):
+        add.ops = 0  # the minus of `a - b * c`
+        return
+    constants = {arg.constant for arg in add.args}
+    for term in add.args:
+        if term.form == nodes.LEADING_ONE:  # clz is 31 - FLO, and ffs is FLO of the reversed bits + 1
+            add.ops -= (1 if term.args[0].form == nodes.REVERSE else 31) in constants and add.ops > 0
+        elif term.form == nodes.LEFT and term.args[0] in add.args and term.args[1].constant and term.ops and add.ops:
+            term.kind = nodes.MULTIPLY  # by 2^n + 1
+            add.ops -= 1
+    if add.bits == 8 and all(arg.form == nodes.MIN_MAX for arg in add.args):
+        larger, smaller = add.args
+        if larger.args == smaller.args:  # cc 12.0 has no packed absolute difference
+            larger.kind, smaller.ops = nodes.ABSOLUTE, 0
+
+
+def _fold_arms(new: Node, old: Node, test: Node | None) -> None:
+    tests_sign = test and test.form == nodes.COMPARE and test.ops and test.args[-1].constant in (0, nodes.WORD)
+    for one, other in ((new, old), (old, new)):
+        if test and tests_sign and one.is_negation and one.args[0] is other:
+            one.ops, test.kind = 0, nodes.ABSOLUTE
+    both_add = new.form == old.form == nodes.ADD and len(new.users) == len(old.users) == 1
+    if both_add and new.ops == old.ops == 1 and any(arg in old.args and arg.constant is None for arg in new.args):
+        new.ops = 0  # `x + (c ? a : b)`, with the add copied into both arms
+
+
+def _converts(node: Node) -> bool:
+    """Widens a narrow load, or a bfloat16."""
+    if len(node.args) != 2 or (node.form == nodes.LOGIC and node.value != truth_tables.AND):
+        return False
+    word, constant = node.args[0], node.args[1].constant
+    if constant == (16 if node.form == nodes.LEFT else 0xFFFF_0000):
+        return all(user.form == nodes.FLOAT for user in node.users)
+    return node.form == nodes.LOGIC and word.form == nodes.LOAD and constant == (1 << word.bits) - 1
+
+
+def _truncates_needlessly(node: Node) -> bool:
+    """Narrows to 16 bits a value of which only fewer are used."""
+    constants = [arg.constant for arg in node.args]
+    if 0xFFFF not in constants or node.value is None or node.value & ~truth_tables.INPUTS[constants.index(0xFFFF)]:
+        return False
+    masks = (user.args[-1].constant if user.value == truth_tables.AND else None for user in node.users)
+    return all(mask is not None and mask < 0xFFFF for mask in masks)
+
+
+def _strike_float_bits(program: Program) -> None:
+    """Division, `exp` and their like take floats apart with integer instructions, and put floats together again."""
+    floats = program.of(nodes.FLOAT)
+    if not floats:
+        return
+    operands = {arg for node in floats for arg in node.args if arg.form in (nodes.LOAD, nodes.MERGE)}
+    on_floats = reach((*floats, *operands), lambda node: (user for user in node.users if user.form != nodes.CONVERT))
+    ends = program.of(nodes.STORE, nodes.ADDRESS)
+    as_integers = reach(ends, lambda node: (arg for arg in node.args if arg.form not in _NOT_INTEGER))
+    strike(node for node in on_floats - as_integers if node.kind != nodes.ATOMIC)
