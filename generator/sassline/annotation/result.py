@@ -12,7 +12,7 @@ from sassline.specs import SECTIONS
 from sassline_core.analysis import Analysis
 from sassline_core.findings import ADVICE, OK, WARNING, Finding, Table
 from sassline_core.launch import Launch
-from sassline_core.ncu_host import UNKNOWN, by_source_line, inert
+from sassline_core.ncu_output import Added, added_metrics, by_source_line, shown
 
 _LEVELS = {OK: "Ok", ADVICE: "Optimization", WARNING: "Warning"}
 _OUR_IDENTIFIERS, _OUR_METRICS = "Sassline", "sassline__"
@@ -43,18 +43,9 @@ def annotated(kind: str, message: bytes, launch: Launch, names: Names) -> bytes:
     result.Sections.extend(_sections())
     for section in SECTIONS:
         analysis, outcome = section.analysis, section.analysis.run(launch)
-        header = [value.key for value in section.header]
-        added: dict[str, Any] = {
-            key: UNKNOWN if value is None else value
-            for key, value in {**dict.fromkeys(header), **outcome.view.values}.items()
-            if value is not None or key in header
-        }
-        added |= outcome.view.series
-        if analysis.columns and outcome.result is not None:
-            added |= analysis.columns(launch)
-        for key, value in added.items():
-            result.MetricResults.add(NameId=names.position(analysis.metric_name(key)), **_metric(value))
-        result.RuleResults.add(**_rule_result(analysis, outcome.view.findings))
+        for name, value in added_metrics(analysis, launch, outcome, [value.key for value in section.header]).items():
+            result.MetricResults.add(NameId=names.position(name), **_metric(value))
+        result.RuleResults.add(**_rule_result(analysis, list(map(shown, outcome.view.findings))))
     return bytes(result.SerializeToString())
 
 
@@ -80,7 +71,7 @@ def _value(value: float | str) -> dict[str, float | str]:
     return {field: value}
 
 
-def _metric(value: float | str | Mapping[Any, float]) -> dict[str, Any]:
+def _metric(value: Added) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         return {"MetricValue": _value(value)}
     instances = [{"CorrelationId": _value(label), "ElementValue": _value(float(n))} for label, n in value.items()]
@@ -98,18 +89,18 @@ def _rule_result(analysis: Analysis, findings: Sequence[Finding]) -> dict[str, A
 
 
 def _item(finding: Finding, number: int) -> dict[str, Any]:
-    message = {"Id": number, "Name": finding.title, "Message": inert(finding.text), "Type": _LEVELS[finding.level]}
+    message = {"Id": number, "Name": finding.title, "Message": finding.text, "Type": _LEVELS[finding.level]}
     item: dict[str, Any] = {"Message": message}
     if finding.time_saved_pct:
         item["Speedup"] = {"SpeedupType": "Global", "Value": finding.time_saved_pct}
-    if finding.table and finding.table.rows:
+    if finding.table:
         item["RuleTables"] = [_table(finding.table)]
     return item
 
 
 def _table(table: Table) -> dict[str, Any]:
     columns = [
-        {"Name": name, "Type": "String", "Size": len(cells), "StringData": [inert(cell) for cell in cells]}
+        {"Name": name, "Type": "String", "Size": len(cells), "StringData": cells}
         for name, *cells in zip(table.header, *table.rows, strict=True)
     ]
     return {"Config": {"Title": table.title}, "Columns": columns}
@@ -117,9 +108,9 @@ def _table(table: Table) -> dict[str, Any]:
 
 def _markers(finding: Finding) -> list[dict[str, Any]]:
     level = _LEVELS[finding.level]
-    on_sass = [{"Kind": "SASS", "Address": marker.pc, "Tooltip": inert(marker.text)} for marker in finding.markers]
+    on_sass = [{"Kind": "SASS", "Address": marker.pc, "Tooltip": marker.text} for marker in finding.markers]
     on_source = [
-        {"Kind": "Source", "FileName": source.file, "LineNumber": source.line, "Tooltip": inert(text)}
+        {"Kind": "Source", "FileName": source.file, "LineNumber": source.line, "Tooltip": text}
         for source, text in by_source_line(finding.markers).items()
     ]
     return [{**marker, "Type": level} for marker in on_sass + on_source]
