@@ -11,6 +11,12 @@ except Exception as error:
     FAILURE = f"sassline did not load ({type(error).__name__}: {error}). Install or copy the whole pack again."
 
 HEADER = [
+    "theoretical_pct",
+    "main_cause",
+    "achieved_pct",
+    "matters",
+    "device_pct",
+    "waves",
 ]
 
 

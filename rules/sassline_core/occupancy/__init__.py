@@ -1,43 +1,42 @@
-"""Why achieved occupancy is below 100%."""
+"""Why achieved occupancy is below 100%, and which change is worth making."""
+
+from collections.abc import Iterator
 
 from sassline_core import metrics
-from sassline_core.analysis import Analysis, Outcome
-from sassline_core.findings import View
+from sassline_core.analysis import Analysis, Missing, Outcome
+from sassline_core.bound import units
 from sassline_core.launch import Launch
-from sassline_core.metrics import Metric, stock
-from sassline_core.occupancy import causes
-from sassline_core.occupancy.calculator import Shape, fit
-from sassline_core.records import Record
+from sassline_core.occupancy import causes, reading
+from sassline_core.occupancy.breakdown import Breakdown, break_down
+from sassline_core.occupancy.view import view
 
-ACHIEVED = Metric("sm__warps_active.avg.pct_of_peak_sustained_active")
-BLOCK_CYCLES = Metric("sm__ctas_active.sum")
-ACTIVE = Metric("sm__cycles_active.avg")
-ELAPSED = Metric("sm__cycles_elapsed.avg")
+_KEY = "occupancy"
+_COLLECT = f"ncu --set basic --metrics {reading.BLOCK_CYCLES.name},{reading.BUSIEST_CYCLES.name} -o report ./app"
+_SHOWS_AS_ZERO = 0.005
 
 
-class Occupancy(Record):
-    theoretical_pct: float
-    achieved_pct: float | None
-    device_pct: float | None
-    losses_pct: dict[str, float] | None
-    main_cause: str | None
+def _gaps(found: Breakdown) -> Iterator[str]:
+    activity, waterfall = found.activity, found.waterfall
+    if activity is None:
+        yield f"achieved occupancy is unknown: the report has no value for {reading.ACHIEVED_PCT.name}"
+    elif waterfall is None:
+        yield "the losses are unknown: the measurement is inconsistent, with achieved occupancy above theoretical"
+    elif (points := waterfall.total(causes.UNEXPLAINED)) >= _SHOWS_AS_ZERO and activity.resident_blocks is None:
+        yield (
+            f"{points:.2f} points are unexplained: without {reading.BLOCK_CYCLES.name}, empty block slots cannot be"
+            " told from warps that left early"
+        )
+    if activity and activity.cycles is None:
+        yield f"idle SMs are unknown: the report lacks {reading.ACTIVE_CYCLES.name} or {reading.ELAPSED_CYCLES.name}"
+    if found.load is None:
+        yield "whether occupancy matters is unknown: the report has no unit's load"
 
 
 def analyse(launch: Launch) -> Outcome:
-    shared = sum(launch.need(stock(f"launch__shared_mem_per_block_{kind}")) for kind in ("static", "dynamic"))
-    barriers = launch.value(stock("launch__barrier_count")) or 0
-    threads, registers = launch.need(metrics.BLOCK_SIZE), launch.need(metrics.REGISTERS)
-    held = fit(Shape(launch.cc, int(threads), int(registers), int(shared), int(barriers)))
-    achieved, active, elapsed = map(launch.value, (ACHIEVED, ACTIVE, ELAPSED))
-    device = achieved * min(1, active / elapsed) if achieved and active and elapsed else None
-    losses = main = None
-    if achieved is not None and achieved <= held.occupancy_pct:
-        losses = dict.fromkeys(held.limiters[:1], 100 - held.occupancy_pct)
-        losses[causes.UNEXPLAINED] = held.occupancy_pct - achieved
-        main = max(losses, key=losses.__getitem__) if achieved <= 95 else None
-    result = Occupancy(held.occupancy_pct, achieved, device, losses, main)
-    return Outcome(result, View(f"{held.occupancy_pct:.0f}% theoretical", ()))
+    found = break_down(launch)
+    return Outcome(found.result, view(found), tuple(Missing(_KEY, reason, _COLLECT) for reason in _gaps(found)))
 
 
-METRICS = (*metrics.TIMING, ACHIEVED, BLOCK_CYCLES, ACTIVE, ELAPSED)
-ANALYSIS = Analysis("occupancy", "SasslineOccupancy", "Occupancy Breakdown", METRICS, analyse)
+# The Bound section has to stay at one pass, so the loads that take more are collected here.
+_METRICS = (*metrics.TIMING, *reading.METRICS, *units.ONE_PASS, *units.DETAIL)
+ANALYSIS = Analysis(_KEY, "SasslineOccupancy", "Occupancy Breakdown", _METRICS, analyse)

@@ -1,4 +1,4 @@
-"""Theoretical occupancy: how many blocks of a given shape fit on one SM, and what stops the next."""
+"""Theoretical occupancy: how many blocks of a given shape fit on one SM, what stops the next, and the waves."""
 
 from sassline_core.chips import WARP_SIZE
 from sassline_core.occupancy import causes
@@ -58,7 +58,7 @@ class Fit(Record):
     limits: dict[str, int]
     """The blocks that each resource alone would allow. One that the block does not use is absent."""
     limiters: tuple[str, ...]
-    """All that allow no more than `blocks`, the one to blame first. None at 100%."""
+    """All that allow no more than `blocks`, the one to blame first. Empty at 100%."""
 
 
 def warps_by_registers(allocated_registers: int) -> int:
@@ -87,3 +87,30 @@ def fit(shape: Shape) -> Fit:
     # No saving of a resource gets past the SM's own slots, so those come first; then the scarcest resource.
     tied.sort(key=lambda cause: 0 if cause in (causes.BLOCK_SIZE, causes.BLOCK_LIMIT) else room[cause])
     return Fit(blocks, 100 * warps / shape.sm.warps, limits, tuple(tied))
+
+
+class Grid(Record):
+    blocks: int
+    sms: int
+    slots: int
+    """The blocks that can be resident at once: one wave."""
+    cluster_size: int = 0
+
+    @property
+    def waves(self) -> float:
+        return self.blocks / self.slots
+
+    @property
+    def slots_per_sm(self) -> int:
+        """Fewer than fit, where clusters limit them."""
+        return ceil_div(self.slots, self.sms)
+
+    @property
+    def last_wave(self) -> int:
+        return (self.blocks - 1) % self.slots + 1
+
+    @property
+    def whole_waves(self) -> tuple[int, ...]:
+        """The nearest grid sizes that fill whole waves."""
+        above = round_up(self.blocks, self.slots)
+        return (above,) if above in (self.blocks, self.slots) else (above - self.slots, above)

@@ -12,6 +12,11 @@ UNEVEN_BLOCKS = "uneven_blocks"
 UNEVEN_WARPS = "uneven_warps"
 LAUNCH_RATE = "launch_rate"
 UNEXPLAINED = "unexplained"
+LAUNCH_OVERHEAD = "launch_overhead"
+"""The fixed time around a launch. It leaves the device unfilled, but nothing in the kernel changes it."""
 
 SM_LIMITS = (REGISTERS, SHARED_MEMORY, BARRIERS, BLOCK_LIMIT, BLOCK_SIZE)
-ALL = (*SM_LIMITS, CLUSTERS, SMALL_GRID, TAIL, UNEVEN_BLOCKS, UNEVEN_WARPS, LAUNCH_RATE, UNEXPLAINED)
+AT_RUN_TIME = (CLUSTERS, SMALL_GRID, TAIL, UNEVEN_BLOCKS, UNEVEN_WARPS, LAUNCH_RATE)
+"""Below ncu's theoretical occupancy, which takes no account of clusters."""
+OF_THE_KERNEL = (*SM_LIMITS, *AT_RUN_TIME, UNEXPLAINED)
+ALL = (*OF_THE_KERNEL, LAUNCH_OVERHEAD)
