@@ -136,7 +136,7 @@ def loads(launch: Launch) -> list[Load]:
         if values:
             found[unit.key] = Load(unit, max(values))
     if "l2" in found and "l2_slice" in found and found["l2_slice"].pct < _HOT_SLICE_RATIO * found["l2"].pct:
-        found["l2"] = found["l2"]._replace(pct=found.pop("l2_slice").pct)
+        found["l2"] = found["l2"]._replace(pct=max(found["l2"].pct, found.pop("l2_slice").pct))
     parts = [found[key].pct for key in ("fp64", "tensor") if key in found]
     if "fp64_tensor" in found and parts and found["fp64_tensor"].pct < 1.1 * max(parts) + 1:
         del found["fp64_tensor"]
