@@ -11,6 +11,12 @@ except Exception as error:
     FAILURE = f"sassline did not load ({type(error).__name__}: {error}). Install or copy the whole pack again."
 
 HEADER = [
+    "class",
+    "sms",
+    "class_unit",
+    "sms_range",
+    "class_unit_pct",
+    "work_per_byte",
 ]
 
 

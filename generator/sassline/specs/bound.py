@@ -1,8 +1,29 @@
 """What the Bound section draws."""
 
-from sassline.specs.model import Section
-from sassline_core.bound import ANALYSIS
+from sassline.specs.model import Bars, Page, Section, Value
+from sassline_core.analysis import SET
+from sassline_core.bound import ANALYSIS, QUICK_SET
 
 SECTION = Section(
-    ANALYSIS, description="What bounds a kernel, and how few SMs it needs.", order=16, header=(), pages=()
+    ANALYSIS,
+    description="What bounds a kernel, and how few SMs it needs.",
+    order=19,
+    header=(
+        Value("class", "Class"),
+        Value("sms", "Fewest SMs"),
+        Value("class_unit", "Busiest unit"),
+        Value("sms_range", "Fewest SMs, range"),
+        Value("class_unit_pct", "Its load [% of peak]"),
+        Value("work_per_byte", "Intensity [per byte]"),
+    ),
+    pages=(
+        Page(
+            "Loads and SM scaling",
+            (
+                Bars("Load on each unit", "loads", "Unit", "Share of peak [%]", maximum=100),
+                Bars("Predicted slowdown", "slowdown", "Green context", "Time over the time on the whole GPU"),
+            ),
+        ),
+    ),
+    sets=(SET, QUICK_SET, "full"),
 )

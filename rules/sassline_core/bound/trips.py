@@ -11,7 +11,7 @@ _COPIES = frozenset(("LDGSTS", "UTMALDG", "UBLKCP"))
 
 
 class Trips(Record):
-    count: float
+    total: float
     """Summed over all warps."""
     asynchronous: bool
     """Copies to shared memory ran, whose bytes in flight no register shows."""
@@ -29,8 +29,8 @@ def round_trips(launch: Launch) -> Trips | None:
         return None
     batches = code.listing.once(_batches)
     threads = code.threads or code.warps
-    count = sum(max(min(code.warps[load], threads[load]) for load in batch) for batch in batches.loads)
-    return Trips(count, any(threads[copy] for copy in batches.copies))
+    total = sum(max(min(code.warps[load], threads[load]) for load in batch) for batch in batches.loads)
+    return Trips(total, any(threads[copy] for copy in batches.copies))
 
 
 def _batches(listing: Listing) -> _Batches:
