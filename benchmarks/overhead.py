@@ -1,0 +1,60 @@
+"""On a GPU: the wall time of `--set sassline`, rules included, against ncu's stock `--set roofline`.
+
+    python3 benchmarks/overhead.py [--repeats N]
+
+Needs ncu, nvcc and PyTorch, and nothing of sassline but its clone.
+"""
+
+import argparse
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+WORKLOADS = ROOT / "fixtures" / "workloads"
+SETS = ("sassline", "roofline")
+
+
+def profile(chosen: str, program: list[str], folder: str) -> tuple[float, str]:
+    """Seconds, and the passes that the launches took. The stock set runs as it would without the pack."""
+    pack = [f"--section-folder={ROOT / part}" for part in ("sections", "rules")] if chosen == "sassline" else []
+    command = ["ncu", *pack, "--set", chosen, "--clock-control", "none", "-f", "-o", f"{folder}/report", *program]
+    start = time.perf_counter()
+    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    passes = re.findall(r"- (\d+) pass", output)
+    return time.perf_counter() - start, f"{len(passes)} launches, {'/'.join(sorted(set(passes), key=int))} passes"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--small", help="a build of fixtures/workloads/integer.cu, to save compiling it")
+    arguments = parser.parse_args()
+    slower = False
+    with tempfile.TemporaryDirectory() as folder:
+        small = arguments.small or f"{folder}/integer"
+        if not arguments.small:
+            subprocess.run(["nvcc", "-O3", "-lineinfo", "-arch=native", WORKLOADS / "integer.cu", "-o", small], check=True)
+        programs = {
+            "small kernels": [small],
+            "cuBLAS": ["--profile-from-start", "off", sys.executable, str(WORKLOADS / "libraries.py")],
+        }
+        for name, program in programs.items():
+            # The pack goes first, so that cold caches count against it.
+            runs = [[profile(chosen, program, folder) for chosen in SETS] for _ in range(arguments.repeats)]
+            ours, stock = (statistics.median(run[side][0] for run in runs) for side in range(2))
+            print(
+                f"{name}: sassline {ours:.1f} s ({runs[0][0][1]}), roofline {stock:.1f} s ({runs[0][1][1]}), "
+                f"ratio {ours / stock:.2f}",
+                flush=True,
+            )
+            slower |= ours >= stock
+    return int(slower)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
