@@ -38,7 +38,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         small = arguments.small or f"{folder}/integer"
         if not arguments.small:
-            subprocess.run(["nvcc", "-O3", "-lineinfo", "-arch=native", WORKLOADS / "integer.cu", "-o", small], check=True)
+            subprocess.run(
+                ["nvcc", "-O3", "-lineinfo", "-arch=native", WORKLOADS / "integer.cu", "-o", small], check=True
+            )
         programs = {
             "small kernels": [small],
             "cuBLAS": ["--profile-from-start", "off", sys.executable, str(WORKLOADS / "libraries.py")],

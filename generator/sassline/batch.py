@@ -1,6 +1,6 @@
 """Analyses the launches of many files. What is wrong with one file or launch does not stop the others."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
@@ -60,12 +60,13 @@ class Batch:
         self.kernels.append(kernel)
 
 
-def analyse_files(paths: Iterable[Path], request: Request) -> Batch:
+def analyse_files(paths: Sequence[Path], request: Request) -> Batch:
     batch = Batch(request)
     for path in paths:
         batch.add(path)
     if batch.passed_over and not batch.kernels:
         names = list(batch.passed_over)
         shown = ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
-        batch.problems.append(f"no launch matches the filter; the kernels are {shown}")
+        where = f"{paths[0]}: " if len(paths) == 1 else ""
+        batch.problems.append(f"{where}no launch matches the filter; the kernels are {shown}")
     return batch

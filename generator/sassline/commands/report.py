@@ -8,7 +8,7 @@ import typer
 from sassline.deploy.options import Weights
 from sassline.errors import UserError
 from sassline.kernel_filter import KernelOption, NameBase, NameBaseOption, kernel_filter
-from sassline.render.formats import Format, Level
+from sassline.render.formats import FIGURES, Format, Level
 from sassline.report_options import Reader, Target
 
 if TYPE_CHECKING:
@@ -31,7 +31,10 @@ def command(
         bool, typer.Option("--details", "-d", help="Add background findings, tables, charts and hot source lines.")
     ] = False,
     sass: Annotated[bool, typer.Option("--sass", help="Add every executed instruction, with its counts.")] = False,
-    level: Annotated[Level, typer.Option(help="The traffic on a figure of several launches.")] = Level.DRAM,
+    level: Annotated[
+        Level | None,
+        typer.Option(help="A figure's traffic. Default: every level for one launch, and dram for several."),
+    ] = None,
     weights: Weights = None,
     reader: Reader = None,
 ) -> None:
@@ -72,11 +75,19 @@ def command(
     output.finish(batch.problems)
 
 
-def _write(batch: "Batch", form: Format, target: Path | None, details: bool, level: Level) -> None:
+def _write(batch: "Batch", form: Format, target: Path | None, details: bool, level: Level | None) -> None:
     from sassline import output, results
 
     if form == Format.JSON:
         output.deliver(output.as_json(results.document(batch.kernels, batch.problems)), target)
+    elif form == Format.HTML:
+        from sassline.render import html
+
+        output.deliver(html.page(batch.kernels, batch.problems), target)
+    elif form in FIGURES:
+        from sassline.render import charts, figure
+
+        output.deliver(figure.draw(charts.for_figure(batch.kernels, level), form), target)
     else:
         from sassline.render import terminal
 

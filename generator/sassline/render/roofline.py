@@ -3,7 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
+from sassline.render.text import significant
 from sassline.specs.model import Roofline
 from sassline_core.findings import Table
 from sassline_core.wording import scaled
@@ -17,11 +19,22 @@ class Rate:
     ops_per_second: float
     bytes_per_second: float
     colour: str
+    launch: int | None = None
+    """On a chart of many launches, the position of this point's launch among them."""
 
     @property
     def intensity(self) -> float:
         """Of a roof, its ridge point."""
         return self.ops_per_second / self.bytes_per_second
+
+    @property
+    def caption(self) -> str:
+        return f"{self.label}: {scaled(self.ops_per_second, 'op/s')}, {scaled(self.bytes_per_second, 'B/s')}"
+
+    @property
+    def dashed(self) -> bool:
+        """A ceiling belongs to the kernel, and a roof to the hardware."""
+        return "ceiling" in self.label
 
 
 @dataclass(frozen=True)
@@ -30,12 +43,12 @@ class Chart:
     roofs: tuple[Rate, ...]
     points: tuple[Rate, ...]
 
-    @property
+    @cached_property
     def intensity_decades(self) -> range:
         """The powers of ten on the axis, which leaves room for every ridge and point."""
         return _decades([rate.intensity for rate in self.roofs + self.points], below=3, above=3)
 
-    @property
+    @cached_property
     def performance_decades(self) -> range:
         return _decades([rate.ops_per_second for rate in self.roofs + self.points], below=3, above=1.3)
 
@@ -70,13 +83,13 @@ def chart_of(spec: Roofline, values: Mapping[str, float | str | None]) -> Chart 
     return Chart(spec.title, roofs, points) if points else None
 
 
+def tick(value: float) -> str:
+    return f"{value:g}" if value < 1000 else scaled(value)
+
+
 def as_table(chart: Chart) -> Table:
     rows = (
-        (rate.label, scaled(rate.ops_per_second, "op/s"), scaled(rate.bytes_per_second, "B/s"), intensity(rate))
-        for rate in chart.points + chart.roofs
+        (r.label, scaled(r.ops_per_second, "op/s"), scaled(r.bytes_per_second, "B/s"), significant(r.intensity))
+        for r in chart.points + chart.roofs
     )
     return Table(chart.title, ("Point or roof", "Performance", "Traffic", "Op/byte"), tuple(rows))
-
-
-def intensity(rate: Rate) -> str:
-    return f"{rate.intensity:,.0f}" if rate.intensity >= 100 else f"{rate.intensity:.3g}"

@@ -1,6 +1,6 @@
-"""One screen per launch, or a table of many. Every string is `Text`, so none is read as rich's markup."""
+"""One screen per launch, or a table of many."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from rich import box
@@ -10,6 +10,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from sassline.render import roofline, text
+from sassline.render.charts import pages, spans
 from sassline.results import Kernel
 from sassline.specs import SECTIONS
 from sassline.specs.model import Bars, Section
@@ -42,9 +43,8 @@ def write_screens(kernels: Sequence[Kernel], file: TextIO, details: bool = False
         show(console, *_heading(kernel))
         for section in SECTIONS:
             show(console, *_section(section, kernel.outcomes[section.analysis.key].view, details))
-        for title, rows in (("Hot source lines", kernel.hot_lines), ("Instructions", kernel.instructions)):
-            if rows:
-                show(console, "", Text(title, "bold"), table(text.code_table(title, rows)))
+        for content in text.code_tables(kernel):
+            show(console, "", Text(content.title, "bold"), table(content))
         if kernel.instructions == ():
             show(console, "", Text("The report has no counts by instruction that this reader can show.", "yellow"))
         show(console, "")
@@ -59,21 +59,21 @@ def write_table(kernels: Sequence[Kernel], file: TextIO) -> None:
     for name, launches in by_file.items():
         devices = dict.fromkeys(kernel.identity.device for kernel in launches if kernel.identity.device)
         rows = tuple(_row(kernel, shorten=console.is_terminal) for kernel in launches)
-        show(console, _text(", ".join([name or "", *devices]), "bold"), table(Table("", header, rows)), "")
+        show(console, inert(", ".join([name or "", *devices]), "bold"), table(Table("", header, rows)), "")
     show(console, Text("For the findings, choose launches with -k NAME or --launch ID, or add --format screen.", "dim"))
 
 
 def table(content: Table) -> grids.Table:
     drawn = grids.Table(box=box.SIMPLE_HEAD, show_edge=False, header_style="dim", padding=(0, 0, 0, 1))
-    for column, label in enumerate(content.header):
-        numeric = text.is_numeric(content, column)
-        drawn.add_column(_text(label), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
+    for label, numeric in zip(content.header, text.numeric_columns(content), strict=True):
+        drawn.add_column(inert(label), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
     for row in content.rows:
-        drawn.add_row(*map(_text, row))
+        drawn.add_row(*map(inert, row))
     return drawn
 
 
-def _text(words: str, style: str = "") -> Text:
+def inert(words: str, style: str = "") -> Text:
+    """Neither markup nor control characters in `words` take effect."""
     return Text(text.printable(words), style)
 
 
@@ -86,41 +86,41 @@ def _row(kernel: Kernel, shorten: bool) -> tuple[str, ...]:
 def _heading(kernel: Kernel) -> Iterator[RenderableType]:
     identity = kernel.identity
     where = f"  launch {identity.index} of {identity.file}" if identity.index is not None else ""
-    yield _text(kernel.name, "bold reverse") + _text(where, "dim not reverse not bold")
+    yield inert(kernel.name, "bold reverse") + inert(where, "dim not reverse not bold")
     if identity.demangled_name and "<" in identity.demangled_name:
-        yield _text(identity.demangled_name, "dim")
+        yield inert(identity.demangled_name, "dim")
     if facts := text.launch_facts(identity):
-        yield _text(", ".join(facts))
+        yield inert(", ".join(facts))
 
 
 def _section(section: Section, view: View, details: bool) -> Iterator[RenderableType]:
     yield ""
-    yield Text.assemble((f"{section.analysis.title}: ", "bold"), _text(view.headline))
-    if any(view.values.get(value.key) is not None for value in section.header):
-        yield _indented(_header(section, view))
+    yield Text.assemble((f"{section.analysis.title}: ", "bold"), inert(view.headline))
+    if values := text.header(section, view):
+        yield _indented(_header(values))
     for finding in view.findings:
         if details or not finding.detail:
             yield from _finding(finding, details)
     if details:
-        for spec in dict.fromkeys(chart for page in section.pages for chart in page.charts):
-            if isinstance(spec, Bars):
-                if bars := view.series.get(spec.key):
-                    yield from ("", _indented(Group(_text(f"{spec.title} [{spec.axis}]", "bold"), _bars(spec, bars))))
-            elif chart := roofline.chart_of(spec, view.values):
-                yield from ("", _indented(_text(spec.title, "bold")), table(roofline.as_table(chart)))
+        for chart in (chart for charts in pages(section, view).values() for chart in charts):
+            if isinstance(chart, Bars):
+                title = inert(f"{chart.title}: {chart.axis}", "bold")
+                yield from ("", _indented(Group(title, _bars(chart, view))))
+            else:
+                yield from ("", _indented(inert(chart.title, "bold")), _indented(table(roofline.as_table(chart))))
 
 
 def _indented(part: RenderableType, by: int = 2) -> Padding:
     return Padding(part, (0, 0, 0, by), expand=False)
 
 
-def _header(section: Section, view: View) -> grids.Table:
+def _header(values: Sequence[tuple[str, str]]) -> grids.Table:
     """Two label and value pairs to a row, as ncu's GUI has them."""
     grid = grids.Table.grid(padding=(0, 2))
     for _ in range(2):
         grid.add_column(style="dim", overflow="fold")
         grid.add_column(justify="right", overflow="fold")
-    cells = [_text(cell) for value in section.header for cell in (value.label, text.figure(view.values.get(value.key)))]
+    cells = [inert(cell) for pair in values for cell in pair]
     for start in range(0, len(cells), 4):
         grid.add_row(*cells[start : start + 4])
     return grid
@@ -128,20 +128,18 @@ def _header(section: Section, view: View) -> grids.Table:
 
 def _finding(finding: Finding, details: bool) -> Iterator[RenderableType]:
     title = f"{finding.title} ({gain})" if (gain := text.gain(finding)) else finding.title
-    yield _indented(Text.assemble(_text(f"{title}: ", _STYLES[finding.level]), text.paragraphs(finding.text)))
+    yield _indented(Text.assemble(inert(f"{title}: ", _STYLES[finding.level]), text.paragraphs(finding.text)))
     if details:
-        for source, note in dict.fromkeys((marker.source, marker.text) for marker in finding.markers):
-            if source:
-                yield _indented(_text(f"{text.place(source)}: {note}"), 4)
+        yield from (_indented(inert(note), 4) for note in text.source_notes(finding))
         if finding.table and finding.table.rows:
-            yield from (table(finding.table), "")
+            yield from (_indented(table(finding.table), 3), "")
 
 
-def _bars(spec: Bars, bars: Mapping[str, float]) -> grids.Table:
+def _bars(spec: Bars, view: View) -> grids.Table:
     grid = grids.Table.grid(padding=(0, 2))
     for justify in ("left", "right", "left"):
         grid.add_column(justify=justify, overflow="crop")
-    full = max(spec.maximum or 0, *bars.values()) or 1
-    for label, value in bars.items():
-        grid.add_row(_text(label), text.figure(value), Text("#" * round(_BAR_WIDTH * value / full), "blue"))
+    for label, value, start, length in spans(spec, view):
+        bar = " " * round(_BAR_WIDTH * start) + "#" * round(_BAR_WIDTH * length)
+        grid.add_row(inert(label), text.figure(value), Text(bar, "blue"))
     return grid

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
 from sassline.code_rows import LABELS, CodeRow
-from sassline.results import Identity
-from sassline_core.findings import Finding, SourceLine, Table
-from sassline_core.ncu_host import UNKNOWN
+from sassline.results import Identity, Kernel
+from sassline.specs.model import Section
+from sassline_core.findings import Finding, SourceLine, Table, View
+from sassline_core.ncu_output import UNKNOWN, by_source_line
 from sassline_core.wording import percent, scaled
+
+_NUMBER = re.compile(r"(under )?[-+]?[\d,.]+(e[-+]\d+)? ?(%|[A-Za-z/]{0,6})")
+_BLANKS = ("", "-", UNKNOWN)
 
 
 def printable(text: str) -> str:
@@ -29,6 +33,11 @@ def figure(value: float | str | None) -> str:
     if value == int(value):
         return f"{int(value):,}"
     return f"{value:,.2f}" if abs(value) >= 0.01 else f"{value:.2g}"
+
+
+def significant(value: float) -> str:
+    """Three digits at least, with no exponent above 1."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def duration(seconds: float | None) -> str:
@@ -62,7 +71,23 @@ def gain(finding: Finding) -> str | None:
     return None if finding.time_saved_pct is None else f"could save up to {percent(finding.time_saved_pct)} of the time"
 
 
-def code_table(title: str, rows: Sequence[CodeRow]) -> Table:
+def header(section: Section, view: View) -> list[tuple[str, str]]:
+    """Labels and values; none if every value is unknown."""
+    values = {value.label: view.values.get(value.key) for value in section.header}
+    known = any(value is not None for value in values.values())
+    return [(label, figure(value)) for label, value in values.items() if known]
+
+
+def source_notes(finding: Finding) -> list[str]:
+    return [f"{place(source)}: {note}" for source, note in by_source_line(finding.markers).items()][::-1]
+
+
+def code_tables(kernel: Kernel) -> list[Table]:
+    tables = (("Hot source lines", kernel.hot_lines), ("Instructions", kernel.instructions))
+    return [_code_table(title, rows) for title, rows in tables if rows]
+
+
+def _code_table(title: str, rows: Sequence[CodeRow]) -> Table:
     """Columns that are 0 throughout are left out."""
     keys = [key for key in LABELS if any(row.columns.get(key) for row in rows)]
     by_instruction = rows[0].offset is not None
@@ -83,7 +108,7 @@ def code_table(title: str, rows: Sequence[CodeRow]) -> Table:
     )
 
 
-def is_numeric(table: Table, column: int) -> bool:
-    """Such a column is set flush right."""
-    cells = [row[column] for row in table.rows if row[column] not in ("", "-", UNKNOWN)]
-    return bool(cells) and all(re.fullmatch(r"(under )?[-+]?[\d,.]+(e[-+]\d+)? ?(%|[A-Za-z/]{0,6})", c) for c in cells)
+def numeric_columns(table: Table) -> list[bool]:
+    """Which columns to set flush right."""
+    columns = ([row[column] for row in table.rows if row[column] not in _BLANKS] for column in range(len(table.header)))
+    return [bool(cells) and all(map(_NUMBER.fullmatch, cells)) for cells in columns]
