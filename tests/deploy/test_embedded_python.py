@@ -36,7 +36,7 @@ def test_the_core_uses_only_what_every_ncu_has():
 
 def test_a_recursive_search_of_a_clone_does_no_harm():
     assert all((path.parent / ".ncu-ignore").exists() for path in MODULES)
-    assert not {path.stem for path in MODULES} & sys.stdlib_module_names
+    assert [path for path in MODULES if path.stem in sys.stdlib_module_names] == []
 
 
 @pytest.mark.tools

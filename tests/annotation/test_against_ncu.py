@@ -1,0 +1,84 @@
+"""The declared fields against ncu's own .proto files, and annotated reports against `ncu --import`."""
+
+import csv
+import re
+import sys
+
+import pytest
+from google.protobuf import descriptor_pb2, descriptor_pool
+
+import tools
+from sassline.annotation.report import write_copy
+from sassline.annotation.schema import RESULTS, message_class
+from sassline.reader import Report
+from sassline.specs import SECTIONS
+from support import report_path
+
+pytestmark = pytest.mark.tools
+every_ncu = pytest.mark.parametrize("version", tools.NCU_VERSIONS)
+
+# What an older ncu does not have yet. It ignores such fields in a report.
+_SINCE_2025 = {"Finding.RuleTables", "RangeResult.RuleResults", "GraphResult.RuleResults"}
+NEWER_THAN = {"2023.2": {"Section.SourceMetrics", *_SINCE_2025}, "2024.3": _SINCE_2025}
+
+
+def real_messages(version, folder):
+    """The files import each other by folder names, but are shipped flat."""
+    for path in (tools.ncu_root(version) / "extras" / "FileFormat").glob("*.proto"):
+        (folder / path.name).write_text(re.sub(r'import "\w+/', 'import "', path.read_text()))
+    protoc = (sys.executable, "-m", "grpc_tools.protoc", "-I.", "--include_imports", "--descriptor_set_out=all")
+    tools.run(*protoc, "ProfilerReport.proto", cwd=folder)
+    pool = descriptor_pool.DescriptorPool()
+    for file in descriptor_pb2.FileDescriptorSet.FromString((folder / "all").read_bytes()).file:
+        pool.Add(file)
+    return pool.FindFileByName("ProfilerReport.proto").message_types_by_name
+
+
+def fields_lacking(ours, real):
+    for field in ours.fields:
+        if (theirs := real.fields_by_name.get(field.name)) is None:
+            yield field.full_name
+            continue
+        assert (field.number, field.type, field.is_repeated) == (theirs.number, theirs.type, theirs.is_repeated), field
+        if field.enum_type:
+            for value in field.enum_type.values:
+                assert value.number == theirs.enum_type.values_by_name[value.name].number
+        if field.message_type:
+            required = {inner.name for inner in theirs.message_type.fields if inner.is_required}
+            assert required <= set(field.message_type.fields_by_name), field.full_name
+            yield from fields_lacking(field.message_type, theirs.message_type)
+
+
+@every_ncu
+def test_the_declared_fields_are_ncus(version, tmp_path):
+    real = real_messages(version, tmp_path)
+    roots = ["BlockHeader", *(name for name, *_ in RESULTS.values())]
+    lacking = {field for name in roots for field in fields_lacking(message_class(name).DESCRIPTOR, real[name])}
+    assert lacking == NEWER_THAN.get(version[:6], set())
+
+
+@pytest.fixture(scope="module")
+def annotated(tmp_path_factory):
+    path, report = tmp_path_factory.mktemp("annotated") / "new.ncu-rep", Report(report_path("integer"))
+    write_copy(report, report.launches(), path)
+    return path
+
+
+def imported(version, path, home):
+    text = tools.run(tools.ncu(version), "--import", path, "--csv", env=tools.scratch_environment(home))
+    return list(csv.DictReader(text.splitlines()))
+
+
+@every_ncu
+def test_import_shows_our_sections_beside_the_old_ones(version, annotated, tmp_path):
+    before, after = (imported(version, path, tmp_path) for path in (report_path("integer"), annotated))
+    ours = {name for section in SECTIONS for name in (section.analysis.title, section.analysis.identifier)}
+    assert [row for row in after if row["Section Name"] not in ours] == before
+    for section in SECTIONS:
+        rows = [row for row in after if row["Kernel Name"] == "histogram"]
+        assert any(row["Rule Name"] == section.analysis.identifier and row["Rule Description"] for row in rows)
+        # ncu infers a unit from words in a metric's name, such as `bytes`, and then rescales the value.
+        header = [row for row in rows if row["Section Name"] == section.analysis.title and row["Metric Name"]]
+        labels = {row["Metric Name"] + (f" [{row['Metric Unit']}]" if row["Metric Unit"] else "") for row in header}
+        assert labels == {value.label for value in section.header}
+        assert not any("n/a" in row["Metric Value"] for row in header)

@@ -1,0 +1,40 @@
+import math
+
+import pytest
+
+from sassline_core.analysis import Analysis, Outcome
+from sassline_core.findings import Finding, Marker, SourceLine, Table, View
+from sassline_core.ncu_output import added_metrics, inert, shown
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("sum<int, 4>", "sum\u2039int, 4\u203a"),
+        ("i < n && j", "i \u2039 n && j"),
+        ("a -> b & c", "a -> b & c"),
+        ("&lt;b&#62;", "& lt;b& #62;"),
+        ("@url:click:https://example.com@ @P0 BRA", "@ url:click:https://example.com@ @P0 BRA"),
+        ("\x1b[2Jcaf\udce9.cu\nnext", "?[2Jcaf?.cu\nnext"),
+    ],
+)
+def test_text_holds_nothing_that_the_gui_or_a_terminal_would_act_on(text, expected):
+    assert inert(text) == expected
+
+
+def test_table_cells_keep_their_brackets_as_the_gui_shows_them_plain():
+    table = Table("<b>", ("Line",), (("f<int> @sass:0:x@",),))
+    finding = shown(Finding("<i>", "<u>", table=table, markers=(Marker(16, SourceLine("a<b.cu", 3), "<s>"),)))
+    assert finding.table.rows == (("f<int> @ sass:0:x@",),)
+    assert finding.markers[0].source == ("a<b.cu", 3)
+    assert "<" not in finding.title + finding.text + finding.table.title + finding.markers[0].text
+
+
+def test_only_the_header_says_unknown_and_no_value_is_one_that_ncu_cannot_hold():
+    view = View("", (), {"a": None, "b": math.nan, "roof": None, "point": math.inf, "negative": -3, "count": 7})
+    added = added_metrics(Analysis("x", "X", "X", (), None), None, Outcome((), view), ["a", "b", "c"])
+    assert {name.removeprefix("sassline__x_"): repr(value) for name, value in added.items()} == {
+        **dict.fromkeys("abc", "'unknown'"),
+        "negative": "-3.0",
+        "count": "7",
+    }
