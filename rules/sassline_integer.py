@@ -12,11 +12,11 @@ except Exception as error:
 
 HEADER = [
     "rate",
-    "data_ops",
+    "ops_data",
     "ceiling_rate",
-    "address_ops",
+    "ops_address",
     "ceiling_pct",
-    "control_ops",
+    "ops_control",
     "busiest",
     "lanes_lost_pct",
 ]

@@ -14,7 +14,7 @@ STEPS = {
     ALU: ("lop3.b32 {a}, {a}, {b}, {c}, 0x6a;", 1),
     FMA_HEAVY: ("mad.lo.u32 {a}, {a}, {b}, {c};", 1),
     XU: ("popc.b32 {a}, {a};", 1),
-    "l1": ("ld.volatile.shared.u32 {a}, [%slot];", 4),
+    "l1": ("ld.volatile.shared.u32 %word, [%slot]; mad.lo.u32 {a}, {a}, {b}, %word;", 4),
 }
 UNITS = {**dict.fromkeys((ALU, FMA_HEAVY, XU), "lanes per cycle and SM"), "l1": "bytes per cycle and SM"}
 

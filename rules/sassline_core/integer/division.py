@@ -56,13 +56,14 @@ def _called(program: Program, flow: Flow) -> tuple[set[int], set[int]]:
     blocks = {span[-1]: block for block, span in graph.blocks.items()}
     for entry, bits in helpers.items():
         body = [node for index in flow.routines[entry] for node in at.get(index, ())]
-        strike(body)
+        strike(body, bits)
         inputs = list(dict.fromkeys(arg for node in body for arg in node.args if arg.index not in inside))
         strike(word for word in inputs if word.form == nodes.LOGIC and word.args[-1].constant == 0xFFFF and bits == 32)
-        reciprocal = next(node for node in body if node.form == nodes.FLOAT)
+        reciprocals = [node for node in body if node.form == nodes.FLOAT][:1]
         for call in (call for call, callee in flow.callee.items() if callee == entry):
             division = program.new(nodes.DIVIDE, inputs, call, 1, bits)
-            reciprocal.take(division)
+            for reciprocal in reciprocals:  # so that the division reaches whatever the helper's result does
+                reciprocal.take(division)
             program.divisions.append(division)
             if bits == 64 and (fork := forks.get(blocks[call])) is not None:
                 other = next(graph.blocks[block] for block in graph.successors[fork] if block != blocks[call])
@@ -217,7 +218,7 @@ def _is_sign_bit(node: Node) -> bool:
 
 
 def _right_shift(node: Node) -> int:
-    amount = node.args[-1].constant or 0
+    amount = (node.args[-1].constant or 0) % 32
     return 32 - amount if node.form == nodes.FUNNEL_LEFT else amount
 
 

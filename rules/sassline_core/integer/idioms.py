@@ -2,12 +2,13 @@
 
 from sassline_core.integer import nodes, truth_tables
 from sassline_core.integer.nodes import Node, Program, reach, strike
+from sassline_core.sass.flow import Flow
 
 _SCALING = (nodes.ADD, nodes.MULTIPLY, nodes.HIGH_PRODUCT, nodes.LEFT)
 _NOT_INTEGER = (nodes.FLOAT, nodes.CONVERT)
 
 
-def fold_idioms(program: Program) -> None:
+def fold_idioms(program: Program, flow: Flow) -> None:
     for add in program.of(nodes.ADD):
         if add.ops:
             _fold_into_sum(add)
@@ -18,7 +19,7 @@ def fold_idioms(program: Program) -> None:
     strike(node for node in program.of(nodes.LOGIC, nodes.LEFT) if _converts(node))
     for node in program.of(nodes.LOGIC):
         node.ops -= node.ops > 0 and _truncates_needlessly(node)
-    _strike_float_bits(program)
+    _strike_float_bits(program, flow)
 
 
 def _fold_into_sum(add: Node) -> None:
@@ -67,13 +68,24 @@ def _truncates_needlessly(node: Node) -> bool:
     return all(mask is not None and mask < 0xFFFF for mask in masks)
 
 
-def _strike_float_bits(program: Program) -> None:
+def _strike_float_bits(program: Program, flow: Flow) -> None:
     """Division, `exp` and their like take floats apart with integer instructions, and put floats together again."""
     floats = program.of(nodes.FLOAT)
     if not floats:
         return
-    operands = {arg for node in floats for arg in node.args if arg.form in (nodes.LOAD, nodes.MERGE)}
+    operands = {arg for node in floats for arg in node.args if arg.form in (nodes.LOAD, nodes.PARAMETER, nodes.MERGE)}
     on_floats = reach((*floats, *operands), lambda node: (user for user in node.users if user.form != nodes.CONVERT))
     ends = program.of(nodes.STORE, nodes.ADDRESS)
     as_integers = reach(ends, lambda node: (arg for arg in node.args if arg.form not in _NOT_INTEGER))
-    strike(node for node in on_floats - as_integers if node.kind != nodes.ATOMIC)
+    slow_paths = {index for body in flow.routines.values() if _is_slow_path(flow, body) for index in body}
+    strike(
+        node
+        for node in on_floats
+        if node.kind != nodes.ATOMIC and (node not in as_integers or node.index in slow_paths)
+    )
+
+
+def _is_slow_path(flow: Flow, body: tuple[int, ...]) -> bool:
+    """The helper that a division or a root calls for special values. It returns a float made of integer steps."""
+    found = [flow.accesses[index] for index in body]
+    return any(access.base == "MUFU" for access in found) and not any(access.addresses for access in found)

@@ -18,6 +18,7 @@ _FLOAT_TYPES = ("F16", "BF16", "F32", "F64")
 _PLAIN_STORES = frozenset(("EXCH", "CAST"))
 """An exchange moves; `ATOMS.CAST` only publishes what a loop around it computed."""
 _BYTE_ROTATIONS = (0x1032, 0x2103, 0x0321)
+_REDUCTIONS = {"SUM": nodes.ADD, "MIN": nodes.MIN_MAX, "MAX": nodes.MIN_MAX}
 _OPAQUE_FORMS = {
     opcodes.FLOAT: nodes.FLOAT,
     opcodes.TENSOR: nodes.CONVERT,
@@ -85,10 +86,12 @@ class _Lifter(Operands):
     def term(self, operand: Operand, word: int = 0) -> Term:
         return self.word(operand, word), operand.negated or operand.inverted
 
-    def opaque(self, found: Access, ops: int = 0, form: str | None = None, bits: int = 32) -> None:
+    def opaque(self, found: Access, counts_as: str | None = None) -> None:
+        """One node that no idiom looks into."""
         if found.reads or found.writes:
-            form = form or _OPAQUE_FORMS.get(found.opcode.kind, nodes.MOVE)
-            node = self.new(form, *map(self.register, found.reads), ops=ops, bits=bits)
+            node = self.new(_OPAQUE_FORMS.get(found.opcode.kind, nodes.MOVE), *map(self.register, found.reads))
+            if counts_as:
+                node.count_as(counts_as, 32)
             for register in found.writes:
                 self.write(register, node)
 
@@ -177,8 +180,8 @@ class _Lifter(Operands):
     def add(self, found: Access) -> None:
         lanes, bits = _packing(found)
         if lanes > 1:
-            node = self.new(nodes.ADD, *map(self.word, _data(found)), ops=lanes, bits=bits)
-            self.result(found, node)
+            a, b = map(self.word, _data(found))
+            self.result(found, self.new(nodes.ADD, a, b, ops=lanes, bits=bits))
             return
         columns = [[self.term(operand, word) for operand in _data(found)] for word in range(_words(found))]
         self.result(found, *self.add_words(found, *columns))
@@ -290,9 +293,10 @@ class _Lifter(Operands):
 
     def min_max(self, found: Access) -> None:
         operands, (lanes, bits) = _data(found), _packing(found)
-        args = [self.word(operand) for operand in operands]
+        first, second, *more = operands
+        args = [self.word(operand) for operand in (first, second, *more)]
         if found.base == "VIADDMNMX" and lanes == 1:
-            args[:2] = [self.sum([self.term(operand) for operand in operands[:2]])]
+            args[:2] = [self.sum([self.term(first), self.term(second)])]
         elif found.base == "VIADDMNMX":
             args[:2] = [self.new(nodes.ADD, *args[:2], ops=0 if self.zero in args[:2] else lanes, bits=bits)]
         ops = lanes * (len(args) - 1 + ("RELU" in found.instruction.modifiers))
@@ -321,33 +325,30 @@ class _Lifter(Operands):
     def permute(self, found: Access) -> None:
         a, selector, b = map(self.word, found.sources)
         bytes_of_a = (selector.constant or 0) & (0x3333 if a is b else 0xFFFF)
-        self.opaque(found, *((1, nodes.SHIFT) if bytes_of_a in _BYTE_ROTATIONS else ()))
+        self.opaque(found, nodes.SHIFT if bytes_of_a in _BYTE_ROTATIONS else None)
 
     def extend(self, found: Access) -> None:
         converts = found.sources[1].value in (8, 16) and "U32" not in found.instruction.modifiers
-        self.opaque(found, 0 if converts else 1, nodes.LOGIC)
+        self.opaque(found, None if converts else nodes.LOGIC)
 
     def mask(self, found: Access) -> None:
         """`(1 << n) - 1` and its like."""
-        shifted = self.new(nodes.SHIFT, *map(self.word, found.sources), ops=1)
+        start, width = map(self.word, found.sources)
+        shifted = self.new(nodes.SHIFT, start, width, ops=1)
         self.result(found, self.new(nodes.ADD, shifted, ops=1))
 
     def reduce(self, found: Access) -> None:
         modifiers = found.instruction.modifiers
-        form = (
-            nodes.ADD if "SUM" in modifiers else nodes.LOGIC if {"MIN", "MAX"}.isdisjoint(modifiers) else nodes.MIN_MAX
-        )
-        node = self.new(nodes.MOVE, *map(self.register, found.reads), ops=int("F32" not in modifiers))
-        node.kind = form
-        self.result(found, node)
+        kind = next((_REDUCTIONS[name] for name in modifiers if name in _REDUCTIONS), nodes.LOGIC)
+        self.opaque(found, None if "F32" in modifiers else kind)
 
 
 def _unary(form: str) -> Callable[[_Lifter, Access], None]:
     return lambda lifter, found: lifter.result(found, lifter.new(form, lifter.word(_data(found)[0]), ops=1))
 
 
-def _single(form: str) -> Callable[[_Lifter, Access], None]:
-    return lambda lifter, found: lifter.opaque(found, 1, form)
+def _single(kind: str) -> Callable[[_Lifter, Access], None]:
+    return lambda lifter, found: lifter.opaque(found, kind)
 
 
 _BY_KIND: dict[str, Callable[[_Lifter, Access], None]] = {

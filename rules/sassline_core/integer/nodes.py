@@ -138,7 +138,7 @@ def reach(starts: Iterable[Node], step: Callable[[Node], Iterable[Node]]) -> set
     return seen
 
 
-def strike(nodes: Iterable[Node]) -> None:
+def strike(nodes: Iterable[Node], bits: int | None = None) -> None:
     """These only help to carry out an operation that is counted elsewhere."""
     for node in nodes:
-        node.ops = 0
+        node.ops, node.bits = 0, bits or node.bits

@@ -69,7 +69,7 @@ def _header(result: Integer, ranked: Sequence[Limit]) -> dict[str, float | str |
         "ceiling_pct": result.ceiling_pct,
         "lanes_lost_pct": result.lanes_lost_pct,
         "busiest": ranked[0].label.removeprefix("the ") if ranked else None,
-        **{f"{role}_ops": over(_role_total(result, role), 1e6) for role in ROLES},
+        **{f"ops_{role}": over(_role_total(result, role), 1e6) for role in ROLES},
     }
 
 

@@ -79,7 +79,7 @@ def _high_product_64(program: Program, top: Node) -> HighProduct | None:
             a, b = (a_low, a_high), (b_low, b_high)
             # A signed product also adds a factor.
             if factors == {frozenset((x, y)) for x in a for y in b} and others.issubset(a + b):
-                strike(members)
+                strike(members, 64)
                 top.count_as(nodes.MULTIPLY, 64)
                 program.pairs += [a, b, (top, result[-1])]
                 return HighProduct(result, a, b)
@@ -137,13 +137,13 @@ def _absorb_cross_terms(program: Program, start: Node) -> list[Node]:
         high = product_of[factor]
         high.bits = 64
         if factor is not leaf:
-            leaf.ops = 0
+            strike([leaf], 64)
         if is_product:
             program.pairs.append((_other(high.args, factor), _other(leaf.args, factor)))
     if crossed:
         remaining = sum(add.ops for add in adds) - crossed
-        strike(adds)
-        root.ops, root.bits = max(remaining, 0), 64
+        strike(adds, 64)
+        root.ops = max(remaining, 0)
         low = next((lower for add in adds if (lower := _lower_sum(add))), highs[0].twin or root)
         program.pairs.append((low, root))
     return highs

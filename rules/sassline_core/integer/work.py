@@ -38,7 +38,7 @@ def work_of(listing: Listing) -> Work:
     high_products = join_words(program)
     find_divisions(program, flow, high_products)
     join_halves(program)
-    fold_idioms(program)
+    fold_idioms(program, flow)
     data, addressing = roles.roles(program)
     operations: dict[int, tuple[Operation, ...]] = {}
     for node in program.nodes:

@@ -1,0 +1,50 @@
+from collections import Counter
+
+import pytest
+
+from sassline.calibration import benchmarks, store
+from sassline.errors import UserError
+from sassline.user_settings import load_settings
+from tools import cuda_tool, run
+
+
+def write(text):
+    path = store.calibration_path()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def test_what_is_saved_is_loaded():
+    store.save_devices({"A": {"alu": 63.5}, "B/2": {"dram": 1e12}})
+    assert load_settings().calibration == {"A/alu": 63.5, "B/2/dram": 1e12}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"format": 2, "devices": {}}', "needs a newer sassline"),
+        ('{"format": 1, "devices": {"A": {"alu": 0}}}', "not a positive number"),
+        ('{"format": 1, "dev', "cannot be read"),
+        ("[]", "cannot be read"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_named_and_left_alone(text, message):
+    path = write(text)
+    with pytest.raises(UserError, match=message):
+        load_settings()
+    assert path.read_text() == text
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize(
+    ("target", "cuda"), [("sm_70", "12.9"), ("sm_86", "13.0"), ("sm_90", "13.0"), ("sm_120", "13.0")]
+)
+def test_the_compiler_keeps_every_step_of_the_benchmarks(tmp_path, target, cuda):
+    (tmp_path / "b.ptx").write_text(benchmarks.ptx())
+    run(cuda_tool("ptxas", cuda), f"-arch={target}", "b.ptx", "-o", "b.cubin", cwd=tmp_path)
+    sections = run(cuda_tool("nvdisasm", cuda), "--print-code", "b.cubin", cwd=tmp_path).split("\n.text.")
+    words = {text.partition(":")[0]: Counter(word.split(".")[0] for word in text.split()) for text in sections}
+    for kernel, mnemonic in [("alu", "LOP3"), ("fma_heavy", "IMAD"), ("xu", "POPC"), ("l1", "LDS")]:
+        assert 0 <= words[kernel][mnemonic] - benchmarks.UNROLLED < 8, kernel
+    assert words["stream"]["LDG"] % benchmarks.LOADS_IN_FLIGHT == 0 < words["stream"]["LDG"]

@@ -1,0 +1,177 @@
+"""The counting convention on short listings, and its invariants on random ones."""
+
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sassline_core.integer import ANALYSIS, truth_tables
+from sassline_core.integer.work import work_of
+from sassline_core.launch import Launch
+from sassline_core.sass.listing import Listing, executed_code
+from support import launch, launches
+
+LOADS = "LDG.E R0, [R20.64]; LDG.E R1, [R22.64]; LDG.E R2, [R24.64]"
+
+
+def listing(text):
+    lines = [line.strip() for line in text.split(";")]
+    return Listing(90, range(0, 16 * len(lines), 16), lines)
+
+
+def ops(text):
+    counts = Counter()
+    for operations in work_of(listing(text)).operations.values():
+        for operation in operations:
+            counts[operation.role, operation.width] += operation.ops
+    return dict(+counts)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "width", "count"),
+    [
+        ("IMAD R4, R0, R1, R2", "int32", 2),
+        ("IMAD R4, R0, R1, RZ", "int32", 1),
+        ("IMAD.IADD R4, R0, 0x1, R2", "int32", 1),
+        ("IMAD.SHL.U32 R4, R0, 0x8, RZ", "int32", 1),
+        ("IMAD.MOV.U32 R4, RZ, RZ, R0", "int32", 0),
+        ("IMAD.MOV R4, RZ, RZ, -R0", "int32", 1),
+        ("IADD3 R4, R0, R1, R2", "int32", 2),
+        ("IADD3 R4, PT, PT, R0, -R1, RZ", "int32", 1),
+        ("LEA R4, R0, R1, 0x2", "int32", 2),
+        ("LOP3.LUT R4, R0, R1, R2, 0x96, !PT", "int32", 2),
+        ("LOP3.LUT R4, R0, R1, RZ, 0x3c, !PT", "int32", 1),
+        ("SEL R4, R0, R1, P0", "int32", 0),
+        ("PRMT R4, R0, 0x7771, RZ", "int32", 0),
+        ("PRMT R4, R0, 0x1032, R0", "int32", 1),
+        ("I2FP.F32.U32 R4, R0", "int32", 0),
+        ("VIADDMNMX R4, R0, R1, R2, !PT", "int32", 2),
+        ("VIMNMX3.S16x2 R4, R0, R1, R2, !PT", "int16", 4),
+        ("IDP.4A.S8.S8 R4, R0, R1, R2", "int8", 8),
+        ("IDP.2A.LO.S16.S8 R4, R0, R1, R2", "int16", 4),
+        ("IADD.64 R4, R0, R2", "int64", 1),
+        ("REDG.E.ADD.STRONG.GPU desc[UR4][R26.64], R0", "int32", 1),
+        ("REDG.E.ADD.F32.FTZ.RN.STRONG.GPU desc[UR4][R26.64], R0", "int32", 0),
+    ],
+)
+def test_one_instruction(instruction, width, count):
+    assert ops(f"{LOADS}; {instruction}; STG.E [R20.64], R4; EXIT") == ({("data", width): count} if count else {})
+
+
+def test_a_gather_is_data_up_to_its_last_scale_and_add():
+    text = f"{LOADS}; LOP3.LUT R4, R0, 0xff, RZ, 0xc0, !PT; IMAD.WIDE.U32 R6, R4, 0x4, c[0x0][0x160]; LDG.E R8, [R6.64]"
+    assert ops(text) == {("data", "int32"): 1, ("address", "int64"): 2}
+
+
+def test_an_index_that_passes_through_a_spill_stays_an_address():
+    text = (
+        "S2R R0, SR_TID.X; IADD3 R0, R0, 0x1, RZ; STL [R1+0x4], R0; LDL R2, [R1+0x4]; IMAD R3, R2, R2, RZ; LDS R4, [R3]"
+    )
+    assert ops(text) == {("address", "int32"): 2}
+
+
+def test_a_loop_counter_is_control():
+    text = "MOV R0, RZ; IADD3 R0, R0, 0x1, RZ; ISETP.NE.AND P0, PT, R0, 0x8, PT; @P0 BRA 0x10; EXIT"
+    assert ops(text) == {("control", "int32"): 2}
+
+
+@pytest.mark.parametrize(
+    ("function", "gates"),
+    [
+        (lambda a, b, c: a ^ b ^ c, 2),
+        (lambda a, b, c: c ^ (a & (b ^ c)), 3),
+        (lambda a, b, c: (a & b) | (c & (a | b)), 4),
+        (lambda a, b, c: a ^ (~b & c), 3),
+        (lambda a, b, c: ~a, 1),
+    ],
+)
+def test_logic_counts_its_fewest_gates(function, gates):
+    assert truth_tables.gate_count(function(*truth_tables.INPUTS) & 0xFF) == gates
+
+
+def test_uniform_instructions_count_once_a_warp():
+    found = launch("integer", "histogram")
+    code = executed_code(found)
+    index = next(at for at, instruction in enumerate(code.listing.instructions) if instruction.mnemonic == "ULEA")
+    assert ANALYSIS.columns(found)["address_by_pc"][code.listing.pcs[index]] == 2 * 1056 * 256 // 32
+
+
+class Respelled:
+    """A recorded launch whose disassembly is changed."""
+
+    def __init__(self, action, respell):
+        self.action, self.respell = action, respell
+
+    def __getattr__(self, name):
+        return getattr(self.action, name)
+
+    def name(self, base):
+        return self.action.name(base) + "_respelled"
+
+    def sass_by_pc(self, pc):
+        return self.respell(self.action.sass_by_pc(pc))
+
+
+def test_an_unknown_opcode_is_counted_and_named():
+    action = Respelled(launch("integer", "popcount").action, lambda line: line.replace("POPC", "NEWOP.X"))
+    outcome = ANALYSIS.run(Launch(action))
+    assert outcome.result.unknown_opcodes == ["NEWOP.X"]
+    assert outcome.result.unknown_instructions == 2048 * 4224 * 256 // 32
+    assert any("NEWOP.X" in finding.text for finding in outcome.view.findings)
+
+
+def test_a_reader_without_the_architecture_falls_back_to_opcodes():
+    outcome = ANALYSIS.run(Launch(Respelled(launch("integer", "popcount").action, lambda line: "???")))
+    assert (outcome.result.binds, outcome.result.total_ops) == ("xu", None)
+    assert "--reader" in outcome.missing[0].collect_with
+
+
+@pytest.mark.parametrize("report", ["integer", "algorithms", "libraries"])
+def test_every_breakdown_sums_to_the_total(report):
+    for found in launches(report):
+        result = ANALYSIS.run(found).result
+        sums = [
+            sum(sum(widths.values()) for widths in result.ops.values()),
+            sum(result.ops_by_kind.values()),
+            sum(result.ops_by_opcode.values()),
+            sum(sum(column.values()) for column in ANALYSIS.columns(found).values()),
+            sum(width.ops_per_second for width in result.widths.values()) * found.seconds,
+        ]
+        assert sums == pytest.approx([result.total_ops] * len(sums))
+
+
+registers = st.sampled_from([f"R{n}" for n in range(8)])
+simple = st.one_of(
+    st.builds("IMAD {}, {}, {}, {}".format, registers, registers, registers, registers),
+    st.builds("LOP3.LUT {}, {}, {}, {}, 0x96, !PT".format, registers, registers, registers, registers),
+    st.builds("IADD3 {}, {}, {}, RZ".format, registers, registers, registers),
+)
+
+
+@given(st.lists(simple, min_size=1, max_size=12), registers)
+def test_the_role_of_the_ops_never_changes_their_number(body, last):
+    """The same computation on special registers, ending in a store, in an address and in a branch."""
+    start = "; ".join(f"S2R R{n}, SR_TID.X" for n in range(8))
+    alive = "; ".join(body)
+    endings = [f"STS [R9], {last}", f"LDS R9, [{last}]", f"WARPSYNC {last}"]
+    stored, addressed, steered = (ops(f"{start}; {alive}; {ending}") for ending in endings)
+    assert sum(stored.values()) == sum(addressed.values()) == sum(steered.values())
+    assert stored.get(("data", "int32")) == addressed.get(("address", "int32"))
+    assert {role for role, _ in steered} <= {"control"}
+
+
+@settings(max_examples=300)
+@given(st.integers(0, 2**32))
+def test_damaged_listings_never_raise_or_count_below_zero(seed):
+    rng = random.Random(seed)
+    original = executed_code(rng.choice(launches("algorithms")[1:])).listing
+    lines = list(original.lines)
+    for _ in range(rng.randint(1, 12)):
+        at, other = rng.randrange(len(lines)), rng.choice(original.lines)
+        words = lines[at].split() or [""]
+        words[rng.randrange(len(words))] = rng.choice([*other.split(), "RZ,", "-R4,", "0x0,", "", "PT,"])
+        lines[at] = rng.choice([" ".join(words), " ".join(words), other, lines[at][: rng.randint(0, 30)]])
+    work = work_of(Listing(90, original.pcs, lines))
+    assert all(operation.ops >= 0 for operations in work.operations.values() for operation in operations)
