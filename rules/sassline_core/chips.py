@@ -33,6 +33,8 @@ CHIPS = {
 ALL = frozenset(CHIPS)
 DISCRETE = frozenset(cc for cc, chip in CHIPS.items() if not chip.integrated)
 WARP_SIZE = 32
+SCHEDULERS = 4
+"""Per SM. Each issues one warp instruction a cycle."""
 RENUMBERED = {101: 110}
 """CUDA 12 called Thor 10.1."""
 

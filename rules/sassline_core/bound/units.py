@@ -3,7 +3,6 @@
 from sassline_core.chips import ALL, CHIPS, DISCRETE, between
 from sassline_core.launch import Launch
 from sassline_core.metrics import Metric, stock
-from sassline_core.occupancy.hardware import SCHEDULERS
 from sassline_core.records import Record
 
 COMPUTE, MEMORY = "compute", "memory"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 
-from sassline_core.chips import ALL, WARP_SIZE, between
+from sassline_core.chips import ALL, SCHEDULERS, WARP_SIZE, between
 from sassline_core.launch import Launch
 from sassline_core.metrics import DEVICE_NAME, Metric
 from sassline_core.records import Record
@@ -34,7 +34,7 @@ def _peak(pipe: str, chips: frozenset[int] = ALL) -> Metric:
 
 
 PIPES = {
-    ISSUE: Pipe("instruction issue", 128),
+    ISSUE: Pipe("instruction issue", SCHEDULERS * WARP_SIZE),
     ALU: Pipe("the ALU pipe", 64, _peak("alu", ALL - _SPLIT_ALU)),
     FMA_HEAVY: Pipe("the FMA pipe", 64, _peak("fmaheavy", _SPLIT_FMA)),
     XU: Pipe("the XU pipe", 16, _peak("xu")),
