@@ -11,6 +11,12 @@ except Exception as error:
     FAILURE = f"sassline did not load ({type(error).__name__}: {error}). Install or copy the whole pack again."
 
 HEADER = [
+    "answer",
+    "inputs",
+    "ops",
+    "peak_pct",
+    "utilisation_float",
+    "utilisation_int",
 ]
 
 
