@@ -116,6 +116,7 @@ UNITS = (
 
 _ESSENTIAL = frozenset(("issue", "alu", "fma", "xu", "fp64", "tensor", "l1", "l2", "dram"))
 _HOT_SLICE_RATIO = 1.5
+_ISSUES_PER_CYCLE = 4
 _NOT_IN_HOPPERS_PASS = (FMA_HEAVY, FP64, TENSOR, L2_RETURN, SLICE_RETURN)
 
 ONE_PASS = (
@@ -172,7 +173,7 @@ def instructions(launch: Launch) -> float:
 
 
 def issue_rate(launch: Launch) -> float:
-    return SCHEDULERS * launch.sms * launch.clock_hz
+    return _ISSUES_PER_CYCLE * launch.sms * launch.clock_hz
 
 
 def is_one_pass(launch: Launch) -> bool:
