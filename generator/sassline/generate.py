@@ -10,6 +10,7 @@ import jinja2
 from sassline.specs import SECTIONS
 from sassline.specs.model import Roofline, Section
 from sassline_core.chips import CHIPS
+from sassline_core.ncu_output import header_key
 
 OLDEST_NCU = (2023, 2)
 SOURCE_COLUMNS_SINCE = (2024, 3)
@@ -22,6 +23,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
+_templates.globals["header_key"] = header_key
 _templates.tests["roofline"] = lambda chart: isinstance(chart, Roofline)
 
 

@@ -6,7 +6,6 @@ from sassline_core import settings
 from sassline_core.analysis import Analysis
 from sassline_core.findings import ADVICE, OK, WARNING, Finding
 from sassline_core.launch import Launch
-from sassline_core.ncu_output import UNKNOWN as UNKNOWN
 from sassline_core.ncu_output import Added, added_metrics, by_source_line, shown
 from sassline_core.records import TYPE_CHECKING
 

@@ -16,17 +16,23 @@ Added = int | float | str | Mapping[str, float] | Mapping[int, float]
 
 def added_metrics(analysis: Analysis, launch: Launch, outcome: Outcome, header: Sequence[str]) -> dict[str, Added]:
     """By metric name. Each key of the section's `header` gets a value, or ncu would warn."""
-    added: dict[str, Added] = dict.fromkeys(header, UNKNOWN)
+    added: dict[str, Added] = {}
     for key, value in outcome.view.values.items():
         if isinstance(value, str):
             added[key] = _printable(value)
         elif value is not None and math.isfinite(value):
             added[key] = int(value) if isinstance(value, int) and 0 <= value < 1 << 64 else float(value)
+    added.update({header_key(position): added.get(key, UNKNOWN) for position, key in enumerate(header, 1)})
     for key, bars in outcome.view.series.items():
         added[key] = {inert(label): value for label, value in bars.items()}
     if analysis.columns and outcome.result is not None:
         added.update(analysis.columns(launch))
     return {analysis.metric_name(key): value for key, value in added.items()}
+
+
+def header_key(position: int) -> str:
+    """The header shows copies under these keys, as ncu sorts it by name, and rescales a name such as `bytes`."""
+    return f"header_{position:02}"
 
 
 def shown(finding: Finding) -> Finding:

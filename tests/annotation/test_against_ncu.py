@@ -77,8 +77,6 @@ def test_import_shows_our_sections_beside_the_old_ones(version, annotated, tmp_p
     for section in SECTIONS:
         rows = [row for row in after if row["Kernel Name"] == "histogram"]
         assert any(row["Rule Name"] == section.analysis.identifier and row["Rule Description"] for row in rows)
-        # ncu infers a unit from words in a metric's name, such as `bytes`, and then rescales the value.
         header = [row for row in rows if row["Section Name"] == section.analysis.title and row["Metric Name"]]
-        labels = {row["Metric Name"] + (f" [{row['Metric Unit']}]" if row["Metric Unit"] else "") for row in header}
-        assert labels == {value.label for value in section.header}
+        assert [(row["Metric Name"], row["Metric Unit"]) for row in header] == [(v.label, "") for v in section.header]
         assert not any("n/a" in row["Metric Value"] for row in header)

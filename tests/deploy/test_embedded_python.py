@@ -39,6 +39,11 @@ def test_a_recursive_search_of_a_clone_does_no_harm():
     assert [path for path in MODULES if path.stem in sys.stdlib_module_names] == []
 
 
+@pytest.mark.parametrize("package", [path.parent.name for path in sorted(CORE.glob("*/__init__.py"))])
+def test_any_rule_can_be_the_first_that_ncu_loads(package):
+    tools.run(sys.executable, "-OBSc", f"import sassline_core.{package}", cwd=CORE.parent)
+
+
 @pytest.mark.tools
 @pytest.mark.parametrize("version", tools.NCU_VERSIONS)
 def test_every_module_imports_in_real_ncu(version, home):

@@ -32,9 +32,10 @@ def test_table_cells_keep_their_brackets_as_the_gui_shows_them_plain():
 
 def test_only_the_header_says_unknown_and_no_value_is_one_that_ncu_cannot_hold():
     view = View("", (), {"a": None, "b": math.nan, "roof": None, "point": math.inf, "negative": -3, "count": 7})
-    added = added_metrics(Analysis("x", "X", "X", (), None), None, Outcome((), view), ["a", "b", "c"])
+    added = added_metrics(Analysis("x", "X", "X", (), None), None, Outcome((), view), ["a", "count", "b", "c"])
     assert {name.removeprefix("sassline__x_"): repr(value) for name, value in added.items()} == {
-        **dict.fromkeys("abc", "'unknown'"),
+        **dict.fromkeys(("header_01", "header_03", "header_04"), "'unknown'"),
+        "header_02": "7",
         "negative": "-3.0",
         "count": "7",
     }
