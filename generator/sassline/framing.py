@@ -55,6 +55,9 @@ class Block:
     ncu_version: str | None
     """Of the ncu that recorded the report; one block has it."""
 
+    def framed(self) -> bytes:
+        return b"".join(map(framed, (self.header, *(entry.message for entry in self.entries))))
+
 
 def framed(message: bytes) -> bytes:
     return len(message).to_bytes(4, "little") + message

@@ -90,7 +90,7 @@ class Report:
                 for block in framing.read_blocks(stream):
                     self._note(block)
                     if copy:
-                        copy.writelines(map(framing.framed, (block.header, *(e.message for e in block.entries))))
+                        copy.write(block.framed())
             except framing.Damaged as error:
                 if not self.origins:
                     raise
@@ -130,11 +130,14 @@ def bundled_reader(ncu: Path) -> ModuleType:
         raise UserError(f"{folder} has no ncu_report.py")
     sys.path.insert(0, str(folder))
     try:
-        return importlib.import_module("ncu_report")
+        module = importlib.import_module("ncu_report")
     except ImportError as error:
         raise UserError(f"the reader in {folder} does not load in this Python: {error}") from None
     finally:
         sys.path.remove(str(folder))
+    if Path(module.__file__ or "").parent != folder:
+        raise UserError(f"another reader is already loaded, from {module.__file__}")
+    return module
 
 
 def read_launches(path: Path, settings: Settings | None = None) -> Iterator[SavedLaunch]:

@@ -12,4 +12,3 @@ Reader = Annotated[
         help="Read with the module bundled with this ncu (its program or folder), not PyPI's ncu-report.",
     ),
 ]
-Target = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")]

@@ -1,22 +1,24 @@
-import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sassline.deploy.options import Weights
 from sassline.errors import UserError
 from sassline.kernel_filter import KernelOption, NameBase, NameBaseOption, kernel_filter
-from sassline.render.formats import FIGURES, Format, Level
-from sassline.report_options import Reader, Target
+from sassline.render.formats import Format, Level
+from sassline.report_options import Reader
+from sassline_core.settings import Settings
 
-if TYPE_CHECKING:
-    from sassline.batch import Batch
+_SLOWDOWN_PCT = Settings().slowdown_pct
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help=".ncu-rep, .ncu-repz or .ncu-rep.xz")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help=".ncu-rep, .ncu-repz, .ncu-rep.xz, or an opcode table from the GUI."),
+    ],
     kernel: KernelOption = None,
     name_base: NameBaseOption = NameBase.FUNCTION,
     launch: Annotated[
@@ -26,16 +28,25 @@ def command(
         Format | None,
         typer.Option("--format", help="Default: by the suffix of -o; else screen for up to 3 launches, else table."),
     ] = None,
-    target: Target = None,
+    target: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")
+    ] = None,
     details: Annotated[
         bool, typer.Option("--details", "-d", help="Add background findings, tables, charts and hot source lines.")
     ] = False,
     sass: Annotated[bool, typer.Option("--sass", help="Add every executed instruction, with its counts.")] = False,
+    summary: Annotated[bool, typer.Option("--summary", help="Sum up each kernel's launches, in CSV or JSON.")] = False,
     level: Annotated[
         Level | None,
         typer.Option(help="A figure's traffic. Default: every level for one launch, and dram for several."),
     ] = None,
     weights: Weights = None,
+    slowdown: Annotated[
+        float, typer.Option(metavar="PCT", help="How much slower a kernel may run on its fewest SMs.")
+    ] = _SLOWDOWN_PCT,
+    refine_with: Annotated[
+        Path | None, typer.Option(metavar="REPORT", help="The same program on another number of SMs.")
+    ] = None,
     reader: Reader = None,
 ) -> None:
     """Analyse saved reports. Needs no GPU and no ncu.
@@ -45,57 +56,39 @@ def command(
       sassline report profile.ncu-rep
       sassline report profile.ncu-rep -k regex:gemm --details
       sassline report *.ncu-rep --format json
+      sassline report profile.ncu-rep --summary -o kernels.csv
       sassline report profile.ncu-rep -o profile.html
       sassline report profile.ncu-rep -k sha256 -o roofline.svg
     """
     from sassline import output
+    from sassline.api import Options
     from sassline.batch import Request, analyse_files
     from sassline.reader import bundled_reader
+    from sassline.render.report import Style, write
     from sassline.user_settings import load_settings
 
-    form = form or Format.of_file(target) or (Format.SCREEN if details or sass else None)
+    style = Style(form or Format.of_file(target), details, sass, summary, level)
     if target:
-        output.check_target(target, files)
+        output.check_target(target, [*files, *filter(None, [refine_with])])
     elif form in (Format.PNG, Format.PDF) and sys.stdout.isatty():
         raise UserError(f"{form.upper()} is not text: name a file with -o")
+    module = bundled_reader(reader) if reader else None
+    options = Options(slowdown, refine_with)
     request = Request(
         load_settings(weights),
         kernel_filter(kernel, name_base),
         frozenset(launch or ()),
-        bundled_reader(reader) if reader else None,
-        hot_lines=details or form == Format.HTML,
+        module,
+        options.prepare,
+        hot_lines=details or style.form == Format.HTML,
         instructions=sass,
     )
     batch = analyse_files(files, request)
+    if batch.kernels:
+        batch.problems += options.problems()
     if batch.kernels or (form == Format.JSON and not target):
         try:
-            _write(batch, form or Format.for_terminal(len(batch.kernels)), target, details, level)
+            write(batch, style, target)
         except UserError as error:
             batch.problems.append(str(error))
     output.finish(batch.problems)
-
-
-def _write(batch: "Batch", form: Format, target: Path | None, details: bool, level: Level | None) -> None:
-    from sassline import output, results
-
-    if form == Format.JSON:
-        output.deliver(output.as_json(results.document(batch.kernels, batch.problems)), target)
-    elif form == Format.HTML:
-        from sassline.render import html
-
-        output.deliver(html.page(batch.kernels, batch.problems), target)
-    elif form in FIGURES:
-        from sassline.render import charts, figure
-
-        output.deliver(figure.draw(charts.for_figure(batch.kernels, level), form), target)
-    else:
-        from sassline.render import terminal
-
-        text = io.StringIO()
-        file = text if target else output.terminal()
-        if form == Format.TABLE:
-            terminal.write_table(batch.kernels, file)
-        else:
-            terminal.write_screens(batch.kernels, file, details)
-        if target:
-            output.deliver(text.getvalue(), target)

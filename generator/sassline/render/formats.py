@@ -3,8 +3,6 @@
 from enum import StrEnum
 from pathlib import Path
 
-_MOST_SCREENS = 3
-
 
 class Format(StrEnum):
     SCREEN = "screen"
@@ -20,10 +18,6 @@ class Format(StrEnum):
     def of_file(cls, path: Path | None) -> "Format | None":
         suffix = path.suffix[1:].lower() if path else ""
         return {**{member.value: member for member in cls}, "htm": cls.HTML}.get(suffix)
-
-    @classmethod
-    def for_terminal(cls, launches: int) -> "Format":
-        return cls.SCREEN if launches <= _MOST_SCREENS else cls.TABLE
 
 
 FIGURES = (Format.SVG, Format.PNG, Format.PDF)

@@ -1,0 +1,142 @@
+"""The speed of `sassline report`, as ratios within one run. Needs no GPU. Ends with 1 if a target is missed.
+
+Every figure is that of a whole process, start-up included: the least wall time of the repeats, and its peak memory.
+"""
+
+import argparse
+import lzma
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from sassline import framing
+
+REPORTS = Path(__file__).resolve().parent.parent / "fixtures" / "reports"
+GIB = 1 << 30
+LINEAR = 1.2
+"""How much more a launch or an instruction may cost in the large case than in the small one."""
+
+WALK = """
+import sys, ncu_report
+for actions in ncu_report.load_report(sys.argv[1]):
+    for index, action in enumerate(actions):
+        if sys.argv[2] == "all" or index == int(sys.argv[2]):
+            pcs = action["inst_executed"].correlation_ids()
+            for instance in range(pcs.num_instances()):
+                action.sass_by_pc(pcs.as_uint64(instance))
+"""
+OPEN = """
+import sys, ncu_report
+for actions in ncu_report.load_report(sys.argv[1]):
+    for action in actions:
+        action["inst_executed"].num_instances()
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    memory: int
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.memory >> 20} MiB"
+
+
+class Target(NamedTuple):
+    name: str
+    value: float
+    most: float
+
+
+def run(words: list[object]) -> Cost:
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *map(str, words)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{words} ended with {process.returncode}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+
+
+def measure(repeats: int, commands: dict[str, list[object]]) -> list[Cost]:
+    """The commands take turns, so that a busy spell of the machine slows them all."""
+    rounds = [[run(words) for words in commands.values()] for _ in range(repeats)]
+    costs = [min(column) for column in zip(*rounds, strict=True)]
+    for name, cost in zip(commands, costs, strict=True):
+        print(f"  {name}: {cost}", flush=True)
+    return costs
+
+
+def report(*words: object) -> list[object]:
+    return ["-m", "sassline", "report", *words]
+
+
+def unpacked(name: str, folder: Path) -> Path:
+    path = folder / f"{name}.ncu-rep"
+    path.write_bytes(lzma.decompress((REPORTS / f"{name}.ncu-rep.xz").read_bytes()))
+    return path
+
+
+def relaunched(source: Path, launches: int) -> Path:
+    """A copy of a report of one kernel whose last launch is repeated until there are this many."""
+    target = source.with_stem(f"{source.stem}-{launches}")
+    with source.open("rb") as file, target.open("wb") as copy:
+        copy.write(framing.read_header(file))
+        blocks = list(framing.read_blocks(file))
+        results = [block for block in blocks if any(entry.kind == framing.KERNEL for entry in block.entries)]
+        for block in blocks + results[-1:] * (launches - len(results)):
+            copy.write(block.framed())
+    return target
+
+
+def libraries(folder: Path, repeats: int) -> Iterator[Target]:
+    path = unpacked("libraries", folder)
+    bare, ours = measure(repeats, {"bare sass_by_pc walk": ["-c", WALK, path, "all"], "sassline report": report(path)})
+    yield Target("time over the bare walk", ours.seconds / bare.seconds, 1.5)
+
+
+def launches(folder: Path, repeats: int) -> Iterator[Target]:
+    few, many = (relaunched(unpacked("kinds-many", folder), count) for count in (100, 1000))
+    commands = {"100 launches": report(few), "1,000 launches": report(many), "the reader alone": ["-c", OPEN, many]}
+    yield from growth("launch", *measure(repeats, commands))
+
+
+def instructions(folder: Path, repeats: int) -> Iterator[Target]:
+    path = unpacked("long-code", folder)
+    commands = {
+        "5,000 instructions": report(path, "--launch", 0),
+        "50,000 instructions": report(path, "--launch", 1),
+        "the reader alone": ["-c", WALK, path, 1],
+    }
+    yield from growth("instruction", *measure(repeats, commands))
+
+
+def growth(unit: str, small: Cost, large: Cost, reader: Cost) -> Iterator[Target]:
+    yield Target(f"time per {unit}, large over small", large.seconds / small.seconds / 10, LINEAR)
+    yield Target(f"memory per {unit}, large over small", large.memory / small.memory / 10, LINEAR)
+    yield Target("GiB above the reader's own", (large.memory - reader.memory) / GIB, 1)
+
+
+def main() -> int:
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (libraries, launches, instructions)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", choices=benchmarks)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    missed = False
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [arguments.only] if arguments.only else benchmarks:
+            print(name, flush=True)
+            for target in benchmarks[name](Path(folder), arguments.repeats):
+                met = target.value <= target.most
+                print(f"  {target.name}: {target.value:.2f} (at most {target.most}: {'met' if met else 'MISSED'})")
+                missed |= not met
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
