@@ -73,7 +73,10 @@ def ops_by_path(launch: Launch, found: Survey) -> dict[str, int | None]:
 
 
 def _integer_ops(launch: Launch) -> int | None:
-    return None
+    from sassline_core.integer.tally import tally  # here, because the integer roofline imports this package
+
+    counted = launch.once(tally)
+    return round(sum(counted.totals.values())) if counted else None
 
 
 def _arithmetic(listing: Listing) -> list[tuple[int, ScalarWork]]:
