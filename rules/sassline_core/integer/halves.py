@@ -12,8 +12,6 @@ _CHOICES = (nodes.MERGE, nodes.SELECT)
 _FIXED = (nodes.CONSTANT, nodes.PARAMETER)
 _RIGHT_SHIFTS = (nodes.RIGHT, nodes.RIGHT_SIGNED)
 _ARITHMETIC = (nodes.ADD, nodes.MULTIPLY, nodes.MIN_MAX, nodes.LEFT, *_RIGHT_SHIFTS)
-_USERS_TRIED = 16
-"""Keeps the search linear where one value has thousands of users."""
 
 
 def matched(
@@ -53,8 +51,10 @@ def join_halves(program: Program) -> None:
     for shift in program.of(*_RIGHT_SHIFTS):  # by 32 or more
         if shift.args[0] in search.highs and shift.args[0] not in program.rotated:
             shift.bits = 64
-    for mask in program.of(nodes.LOGIC):  # that leaves the low word alone
-        if mask.args[0] in search.highs and mask.args[-1].constant is not None:
+    for mask in program.of(nodes.LOGIC):  # that leaves the other word alone, or clears it
+        word = mask.args[0].args[0] if mask.args[0].form == nodes.LEFT and mask.args[0].bits == 32 else mask.args[0]
+        clears = mask.value == truth_tables.AND and (search.partner.get(word) in search.highs or word.bits == 64)
+        if mask.args[-1].form in _FIXED and (clears or word in search.highs):
             mask.bits = 64
     for low, high in search.seen:
         _join_tests_of_high_word(low, high)
@@ -121,8 +121,8 @@ class _Search:
     def _results(self, low: Node, high: Node, certain: bool) -> Iterator[Pair]:
         if low.form in _FIXED or high.form in _FIXED or _extends(low, high):
             return
-        for a in low.users[:_USERS_TRIED]:
-            for b in high.users[:_USERS_TRIED]:
+        for a in low.users[: nodes.USERS_TRIED]:
+            for b in high.users[: nodes.USERS_TRIED]:
                 if a.form != b.form:
                     continue
                 if a is b:
@@ -164,7 +164,7 @@ class _Search:
 
 def _join_tests_of_high_word(low: Node, high: Node) -> None:
     """The sign of a 64-bit value is that of its high word, and its leading zeros start there unless that is 0."""
-    for test in high.users[:_USERS_TRIED]:
+    for test in high.users[: nodes.USERS_TRIED]:
         if test.form != nodes.COMPARE or test.args[1:] == [] or test.args[1].constant not in (0, nodes.WORD):
             continue
         test.bits = 64

@@ -39,6 +39,23 @@ def _fold_into_sum(add: Node) -> None:
             larger.kind, smaller.ops = nodes.ABSOLUTE, 0
 
 
+def fold_rotated_products(program: Program) -> None:
+    """`rotl(x * c, n)` becomes `x * (c << n) | x * c >> (32 - n)`, of which the right shift stands for the rotation."""
+    for product in program.of(nodes.MULTIPLY):
+        word, factor = product.args
+        joins = [user for user in product.users if user.form in (nodes.ADD, nodes.LOGIC)]
+        if not product.ops or not factor.constant or len(joins) != 1:
+            continue
+        others = [user.args[1].constant or 0 for user in word.users[: nodes.USERS_TRIED] if user.form == nodes.MULTIPLY]
+        for join in (joins[0], *(joins[0].users if len(joins[0].users) == 1 else ())):
+            amounts = [
+                arg.args[-1].constant or 32 for arg in join.args if arg.form in (nodes.RIGHT, nodes.FUNNEL_RIGHT)
+            ]
+            if any(other << 32 - n & nodes.WORD == factor.constant for n in amounts if n < 32 for other in others):
+                product.ops, join.ops = 0, max(join.ops - 1, 0)
+                break
+
+
 def _fold_arms(new: Node, old: Node, test: Node | None) -> None:
     tests_sign = test and test.form == nodes.COMPARE and test.ops and test.args[-1].constant in (0, nodes.WORD)
     for one, other in ((new, old), (old, new)):

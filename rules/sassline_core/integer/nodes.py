@@ -49,6 +49,8 @@ STORE, ADDRESS, STEER = "store", "address", "steer"
 """Where values end: in memory, in an address, in a branch or a guard."""
 
 WORD = 0xFFFF_FFFF
+USERS_TRIED = 16
+"""Keeps a search linear where one value has thousands of users."""
 
 
 class Node:

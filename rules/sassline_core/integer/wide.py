@@ -81,6 +81,8 @@ def _high_product_64(program: Program, top: Node) -> HighProduct | None:
             if factors == {frozenset((x, y)) for x in a for y in b} and others.issubset(a + b):
                 strike(members, 64)
                 top.count_as(nodes.MULTIPLY, 64)
+                for low in (node.twin for node in lowest if node.twin):  # counts where the lower half is used too
+                    low.bits = 64
                 program.pairs += [a, b, (top, result[-1])]
                 return HighProduct(result, a, b)
     return None
@@ -129,7 +131,10 @@ def _absorb_cross_terms(program: Program, start: Node) -> list[Node]:
     crossed = 0
     for leaf in sorted(leaves, key=lambda leaf: leaf.form != nodes.MULTIPLY):
         is_product = leaf.form == nodes.MULTIPLY and leaf.twin is None
-        shared = leaf.args if is_product else leaf.args[:1] if leaf.form == nodes.LEFT else []
+        shared = leaf.args if is_product else []
+        if leaf.form == nodes.LEFT:  # a product with a power of two
+            power = 1 << (leaf.args[1].constant or 0) % 32
+            shared = [leaf.args[0], *(factor for factor in product_of if factor.constant == power)]
         factor = next((word for word in (*shared, leaf) if word in product_of), None)
         if factor is None or not (is_product or crossed or not product_of[factor].ops):
             continue

@@ -3,7 +3,7 @@
 from sassline_core.integer import roles
 from sassline_core.integer.division import find_divisions
 from sassline_core.integer.halves import join_halves
-from sassline_core.integer.idioms import fold_idioms
+from sassline_core.integer.idioms import fold_idioms, fold_rotated_products
 from sassline_core.integer.lift import lift
 from sassline_core.integer.wide import join_words
 from sassline_core.records import Record
@@ -37,6 +37,7 @@ def work_of(listing: Listing) -> Work:
     program = lift(flow)
     high_products = join_words(program)
     find_divisions(program, flow, high_products)
+    fold_rotated_products(program)
     join_halves(program)
     fold_idioms(program, flow)
     data, addressing = roles.roles(program)
