@@ -10,6 +10,7 @@ import jinja2
 from sassline.specs import SECTIONS
 from sassline.specs.model import Roofline, Section
 from sassline_core.chips import CHIPS
+from sassline_core.metrics import THREADS_BY_PC, WARPS_BY_PC
 from sassline_core.ncu_output import header_key
 
 OLDEST_NCU = (2023, 2)
@@ -24,6 +25,11 @@ _templates = jinja2.Environment(
     keep_trailing_newline=True,
 )
 _templates.globals["header_key"] = header_key
+# The Source page has a column for every per-PC counter that is collected.
+_templates.globals["column_labels"] = {
+    WARPS_BY_PC.name: "Instructions Executed",
+    THREADS_BY_PC.name: "Thread Instructions",
+}
 _templates.tests["roofline"] = lambda chart: isinstance(chart, Roofline)
 
 
