@@ -2,11 +2,11 @@
 
 import pytest
 
-from sassline_core.integer import ANALYSIS, pipes
+from sassline_core.integer import ANALYSIS, pipelines
 from sassline_core.metrics import stock
 from sassline_core.sass.opcodes import ALU, FMA, FMA_HEAVY, XU
 from sassline_core.settings import Settings
-from support import edited, launch, launches
+from support import ANSWERS, edited, launch, launches
 
 REPORTS = ["integer", "integer-32sms", "peaks", "algorithms", "mma", "occupancy", "scaling", "libraries"]
 COMPUTE = ["lcg32", "lcg64", "xorshift32", "add_xor64", "dot_int8", "add_max16", "popcount", "quarter_warp"]
@@ -25,7 +25,7 @@ def findings(found):
 def test_predicted_pipes_are_within_three_percent_of_the_counters(report):
     compared = 0
     for found in launches(report):
-        warps = found.once(pipes.mix).warps
+        warps = found.once(pipelines.mix).warps
         if found.name == "DeviceScanKernel":  # spins, so each replay pass executes something else
             continue
         for counters, predicted_on in [(["alu"], [ALU]), (["xu"], [XU]), (["fmaheavy", "fmalite"], [FMA, FMA_HEAVY])]:
@@ -36,7 +36,7 @@ def test_predicted_pipes_are_within_three_percent_of_the_counters(report):
                 # Half-precision arithmetic occupies both halves of the FMA pipe, and each counts it.
                 count * (2 if opcode.startswith(("HADD2", "HMUL2", "HFMA2")) and ".F32" not in opcode else 1)
                 for opcode, count in warps.items()
-                if pipes.placement(opcode, found.cc)[0] in predicted_on
+                if pipelines.placement(opcode, found.cc)[0] in predicted_on
             )
             assert predicted == pytest.approx(sum(counts), rel=0.03), (found.name, counters)
             compared += 1
@@ -160,3 +160,11 @@ def test_costly_idioms_are_marked_with_a_speedup(report, kernel, title):
 )
 def test_no_advice_where_it_would_gain_nothing(report, kernel):
     assert not any(finding.time_saved_pct for finding in findings(launch(report, kernel)).values())
+
+
+def test_integer_mma_stands_apart_under_its_own_roof():
+    found = launch("mma", "int8")
+    integer = ANALYSIS.run(found).result
+    assert integer.tensor.ops == ANSWERS["mma"]["int8"]["source_ops"] > 100 * integer.total_ops
+    assert integer.roof_ops_per_second < integer.tensor.ops_per_second < integer.tensor.roof_ops_per_second
+    assert result("mma", "bf16").tensor.ops == 0

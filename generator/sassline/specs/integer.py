@@ -11,17 +11,15 @@ _COLOURS = {"dram": (0x0072B2, 0x8CCBF0), "l2": (0x009E73, 0x8FE0C4), "l1": (0xD
 _CEILING_COLOUR = 0xCC79A7
 
 
-def _roofline(title: str, ops: str) -> Roofline:
-    roofs = [
-        Roof(f"{label} roof", f"{ops}_roof", f"{key}_peak", _COLOURS[key][0]) for key, label in LEVEL_LABELS.items()
-    ]
-    points = [
-        Point(f"{label}, {which} ops", work, key, colour)
-        for key, label in LEVEL_LABELS.items()
-        for which, work, colour in zip(("all", "data"), (ops, f"{ops}_data"), _COLOURS[key], strict=True)
-    ]
-    ceiling = Roof("Mix ceiling", f"{ops}_ceiling", "l1_peak", _CEILING_COLOUR)
-    return Roofline(title, "clock", (ceiling, *roofs), tuple(points))
+def _roofline(title: str, ops: str, on_tensor_cores: bool = False) -> Roofline:
+    # DRAM comes last, so that its points stay on top where L2 moves the same bytes.
+    levels = list(reversed(LEVEL_LABELS.items()))
+    roofs = [Roof(f"{label} roof", f"{ops}_roof", f"{key}_peak", _COLOURS[key][0]) for key, label in levels]
+    points = [Point(f"{label}, all ops", ops, key, _COLOURS[key][0]) for key, label in levels]
+    if not on_tensor_cores:
+        roofs.insert(0, Roof("Mix ceiling", f"{ops}_ceiling", "l1_peak", _CEILING_COLOUR))
+        points[:0] = [Point(f"{label}, data ops", f"{ops}_data", key, _COLOURS[key][1]) for key, label in levels]
+    return Roofline(title, "clock", tuple(roofs), tuple(points))
 
 
 SECTION = Section(
@@ -29,7 +27,7 @@ SECTION = Section(
     description=(
         "Integer operations as the source counts them, from the executed instructions. Data ops work on loaded or "
         "stored values; the rest compute addresses or steer. The mix ceiling is the rate that the pipes and issue "
-        "slots allow for these instructions. Points: blue is DRAM, green L2, orange L1; lighter is data ops only."
+        "slots allow for these instructions. The page of a width that did not run stays empty."
     ),
     order=16,
     header=(
@@ -53,6 +51,7 @@ SECTION = Section(
             ),
         ),
         *(Page(f"Roofline {w.upper()}", (_roofline(f"{w.upper()} Roofline", w),)) for w in WIDTHS.values()),
+        Page("Roofline Integer MMA", (_roofline("Integer MMA Roofline", "mma", on_tensor_cores=True),)),
     ),
     source_columns=tuple(Value(f"{role}_by_pc", f"Integer {role.title()} Ops") for role in ROLES),
 )

@@ -3,18 +3,21 @@
 from sassline_core import metrics, traffic
 from sassline_core.analysis import Analysis, Outcome
 from sassline_core.bound import units
-from sassline_core.integer import pipes
+from sassline_core.integer import pipelines
 from sassline_core.integer.result import KEY, measure
 from sassline_core.integer.roles import ROLES
 from sassline_core.integer.tally import tally
 from sassline_core.integer.view import ISSUED, view
 from sassline_core.launch import Launch
 
+# The bar above a report shows n/a without these.
+_SHOWN_BY_THE_GUI = (metrics.Metric("gpc__cycles_elapsed.max"), metrics.Metric(metrics.GPC_CLOCK.name))
 METRICS = (
     *metrics.TIMING,
     *metrics.EXECUTED_CODE,
     ISSUED,
-    *pipes.METRICS,
+    *_SHOWN_BY_THE_GUI,
+    *pipelines.METRICS,
     *traffic.METRICS,
     *units.ONE_PASS,
     *units.DETAIL,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from sassline_core.findings import ADVICE, Finding, Marker
-from sassline_core.integer import nodes, pipes
+from sassline_core.integer import nodes, pipelines
 from sassline_core.integer.limits import Limit
 from sassline_core.integer.result import Integer
 from sassline_core.integer.roles import ADDRESS, DATA
@@ -28,20 +28,20 @@ def costly_idioms(launch: Launch, code: Executed, result: Integer, ranked: Seque
     candidates = [
         (
             "Division by a variable",
-            "Each takes about 10 to 25 instructions, and up to 100 in 64 bits. Make the divisor a compile-time "
-            "constant or a power of two, or compute its reciprocal once and multiply.",
+            "A division by a variable takes about 10 to 25 instructions, and up to 100 in 64 bits. Make the divisor "
+            "a compile-time constant or a power of two, or compute its reciprocal once and multiply.",
             work.dividing,
             work.divisions,
         ),
         (
             "64-bit index arithmetic",
-            "Indices or loop bounds are computed in two words. Where they fit in 32 bits, widen only the last step.",
+            "Indices or loop bounds are computed in 64 bits. Where they fit in 32 bits, widen only the last step.",
             high_words,
             high_words,
         ),
     ]
     if ranked[0].key == XU:
-        fewer = "Bit counts run at a quarter of the rate of logic. Carry-save adders can halve them."
+        fewer = "Bit counts bind: they run at a quarter of the rate of logic. Carry-save adders can halve their number."
         candidates.append(("Bound by bit counts", fewer, bit_counts, bit_counts))
     if address > data + _floating_point(launch):
         text = (
@@ -62,7 +62,7 @@ def costly_idioms(launch: Launch, code: Executed, result: Integer, ranked: Seque
 
 def _floating_point(launch: Launch) -> int:
     """Work on data that is no integer op, by thread."""
-    mix = launch.once(pipes.mix)
+    mix = launch.once(pipelines.mix)
     executed = (mix.threads or {}) if mix else {}
     return sum(count for opcode, count in executed.items() if row(opcode).kind in (FLOAT, TENSOR))
 
@@ -94,7 +94,7 @@ def _time_saved(
     warps = Counter[str]()
     for index in removable:
         warps[code.listing.instructions[index].opcode] += code.warps[index]
-    removed = pipes.slots(warps, code.listing.cc)
+    removed = pipelines.slots(warps, code.listing.cc)
     left = (
         limit.pct * (1 - share * removed[limit.key] / result.pipes[limit.key].slots)
         if removed.get(limit.key)

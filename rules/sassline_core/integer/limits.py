@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sassline_core import traffic
 from sassline_core.bound import units
 from sassline_core.chips import WARP_SIZE
-from sassline_core.integer import pipes
+from sassline_core.integer import pipelines
 from sassline_core.launch import Launch
 from sassline_core.records import Record
 
@@ -40,8 +40,8 @@ def sm_cycles_per_second(launch: Launch) -> float:
 
 
 def pipe_uses(launch: Launch, warps: Mapping[str, int], timed: bool) -> dict[str, PipeUse]:
-    rates, uses = launch.once(pipes.rates), {}
-    for pipe, slots in pipes.slots(warps, launch.cc).items():
+    rates, uses = launch.once(pipelines.rates), {}
+    for pipe, slots in pipelines.slots(warps, launch.cc).items():
         cycles = slots * WARP_SIZE / rates[pipe].lanes
         busy = 100 * cycles / sm_cycles_per_second(launch) / launch.seconds if timed else None
         uses[pipe] = PipeUse(slots, rates[pipe].lanes, rates[pipe].basis, busy)
@@ -55,7 +55,7 @@ def memory_uses(launch: Launch) -> dict[str, MemoryUse | None]:
 
 def _memory_use(launch: Launch, name: str, level: traffic.Level) -> MemoryUse:
     peak, basis = level.peak_bytes_per_second, level.peak_basis
-    if measured := pipes.calibrated(launch, name):
+    if measured := pipelines.calibrated(launch, name):
         measured *= sm_cycles_per_second(launch) if name == "l1" else 1
         if peak is None or measured < peak:  # or this launch ran at a lower clock than the calibration
             peak, basis = measured, traffic.MEASURED
@@ -65,7 +65,7 @@ def _memory_use(launch: Launch, name: str, level: traffic.Level) -> MemoryUse:
 def ranked(launch: Launch, by_pipe: Mapping[str, PipeUse], by_level: Mapping[str, MemoryUse | None]) -> list[Limit]:
     """The busiest first."""
     limits = [
-        Limit(pipe, pipes.PIPES[pipe].label, use.busy_pct, True)
+        Limit(pipe, pipelines.PIPES[pipe].label, use.busy_pct, True)
         for pipe, use in by_pipe.items()
         if use.busy_pct is not None
     ]

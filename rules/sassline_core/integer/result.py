@@ -6,13 +6,14 @@ from sassline_core import metrics
 from sassline_core.analysis import COLLECT, Missing
 from sassline_core.chips import WARP_SIZE
 from sassline_core.findings import SourceLine
-from sassline_core.integer import limits, pipes, weights
+from sassline_core.integer import limits, pipelines, weights
 from sassline_core.integer.limits import Limit, MemoryUse, PipeUse
 from sassline_core.integer.roles import DATA, ROLES
 from sassline_core.integer.roofs import hardware_roofs
 from sassline_core.integer.tally import Tally, tally
 from sassline_core.integer.work import WIDTHS, work_of
 from sassline_core.launch import Launch, Unavailable
+from sassline_core.mma.rates import integer_mma
 from sassline_core.records import Record
 from sassline_core.sass import opcodes
 from sassline_core.sass.listing import executed_code
@@ -25,6 +26,15 @@ class Width(Record):
     ops_per_second: float
     data_ops_per_second: float
     roof_ops_per_second: float
+
+
+class Tensor(Record):
+    """Integer MMA, which none of the other figures includes."""
+
+    ops: int
+    ops_per_second: float
+    roof_ops_per_second: float | None
+    basis: str | None
 
 
 class Line(Record):
@@ -43,6 +53,7 @@ class Integer(Record):
     ceiling_pct: float | None
     roof_ops_per_second: float | None
     widths: dict[str, Width] | None
+    tensor: Tensor | None
     ops_by_kind: dict[str, float] | None
     ops_by_opcode: dict[str, float] | None
     source_lines: list[Line] | None
@@ -58,7 +69,7 @@ class Integer(Record):
 
 
 def measure(launch: Launch) -> tuple[Integer, list[Limit], list[Missing]]:
-    mix = launch.once(pipes.mix)
+    mix = launch.once(pipelines.mix)
     if mix is None:
         raise Unavailable("the report has no counts of executed instructions")
     missing = []
@@ -84,6 +95,7 @@ def measure(launch: Launch) -> tuple[Integer, list[Limit], list[Missing]]:
         ceiling_pct=ceiling_pct,
         roof_ops_per_second=_blended_roof(widths) if widths else None,
         widths=widths,
+        tensor=_tensor(launch) if timed else None,
         ops_by_kind=counted.by(lambda group: group.operation.kind) if counted else None,
         ops_by_opcode=counted.by(lambda group: group.opcode) if counted else None,
         source_lines=_source_lines(counted) if counted else None,
@@ -115,6 +127,11 @@ def _widths(launch: Launch, counted: Tally, by_pipe: dict[str, PipeUse]) -> dict
     }
 
 
+def _tensor(launch: Launch) -> Tensor | None:
+    mma = launch.once(integer_mma)
+    return mma and Tensor(mma.ops, mma.ops / launch.seconds, mma.peak_ops_per_second, mma.peak_basis)
+
+
 def _blended_roof(widths: dict[str, Width]) -> float | None:
     """Each width takes its share of the time at its own roof."""
     shares = [
@@ -127,7 +144,7 @@ def _is_integer(opcode: str) -> bool:
     return opcodes.row(opcode).kind == opcodes.INTEGER and ".MOV" not in opcode
 
 
-def _instructions_as_ops(launch: Launch, mix: pipes.Mix) -> float | None:
+def _instructions_as_ops(launch: Launch, mix: pipelines.Mix) -> float | None:
     """The one convention that needs no operands."""
     if weights.name_of(launch.settings) != weights.INSTRUCTIONS or not mix.threads:
         return None
@@ -138,7 +155,7 @@ def _instructions_as_ops(launch: Launch, mix: pipes.Mix) -> float | None:
     )
 
 
-def _lanes_lost(mix: pipes.Mix) -> float | None:
+def _lanes_lost(mix: pipelines.Mix) -> float | None:
     per_thread = [opcode for opcode in mix.warps if _is_integer(opcode) and not opcodes.row(opcode).vector]
     lanes = WARP_SIZE * sum(mix.warps[opcode] for opcode in per_thread)
     if not mix.threads or not lanes:
@@ -146,7 +163,7 @@ def _lanes_lost(mix: pipes.Mix) -> float | None:
     return 100 * (1 - sum(mix.threads.get(opcode, 0) for opcode in per_thread) / lanes)
 
 
-def _unknown_opcodes(launch: Launch, mix: pipes.Mix) -> dict[str, int]:
+def _unknown_opcodes(launch: Launch, mix: pipelines.Mix) -> dict[str, int]:
     unknown = defaultdict(
         int, {op: count for op, count in mix.warps.items() if count and opcodes.row(op) is opcodes.UNKNOWN}
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from sassline_core.chips import ALL, WARP_SIZE, between
-from sassline_core.integer import nodes, pipes
+from sassline_core.integer import nodes, pipelines
 from sassline_core.integer.roles import DATA
 from sassline_core.integer.tally import Tally
 from sassline_core.integer.weights import weighted
@@ -45,7 +45,7 @@ def hardware_roofs(launch: Launch, tally: Tally, slots: dict[str, int]) -> dict[
     """
     density: dict[tuple[str, str], float] = defaultdict(float)
     for counted, ops in tally.totals.items():
-        pipe, _ = pipes.placement(counted.opcode, launch.cc)
+        pipe, _ = pipelines.placement(counted.opcode, launch.cc)
         if pipe is not None and slots.get(pipe):
             density[counted.operation.width, pipe] += ops / (slots[pipe] * WARP_SIZE)
     without_roles = launch.settings._replace(roles={})
@@ -54,10 +54,10 @@ def hardware_roofs(launch: Launch, tally: Tally, slots: dict[str, int]) -> dict[
             operations = [Operation(kind, row.width, DATA, ops) for kind, ops in row.ops.items()]
             ops = sum(operation.ops for operation in weighted(without_roles, row.opcode, operations)) / row.slots
             density[row.width, row.pipe] = max(density[row.width, row.pipe], ops)
-    rates = launch.once(pipes.rates)
+    rates = launch.once(pipelines.rates)
     roofs = {}
     for width in tally.by(lambda counted: counted.operation.width):
-        lanes_left, roof = rates[pipes.ISSUE].lanes, 0.0
+        lanes_left, roof = rates[pipelines.ISSUE].lanes, 0.0
         for ops, pipe in sorted(((ops, pipe) for (w, pipe), ops in density.items() if w == width), reverse=True):
             lanes = min(lanes_left, rates[pipe].lanes)
             roof, lanes_left = roof + ops * lanes, lanes_left - lanes

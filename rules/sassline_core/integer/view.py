@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from sassline_core.bound.units import BUSY_PCT
 from sassline_core.findings import ADVICE, OK, WARNING, Finding, Table, View
-from sassline_core.integer import pipes
+from sassline_core.integer import pipelines
 from sassline_core.integer.advice import costly_idioms
 from sassline_core.integer.limits import LEVEL_LABELS, Limit
+from sassline_core.integer.nodes import ATOMIC
 from sassline_core.integer.result import Integer
 from sassline_core.integer.roles import DATA, ROLES
 from sassline_core.integer.tally import Tally, tally
@@ -24,6 +25,7 @@ _ABOVE_ROOF_PCT = 102
 """Counts and time come from different replay passes, which differ by a little."""
 _PASSES_DIFFER_PCT = 5
 _DIVERGENT_PCT = 10
+_IDLE_PCT = 0.5
 _BARS = 16
 _TABLE_ROWS = 20
 
@@ -34,7 +36,7 @@ def view(launch: Launch, result: Integer, ranked: Sequence[Limit]) -> View:
     if ops:
         findings += costly_idioms(launch, ops.code, result, ranked)
         findings += _details(launch, result, ops)
-    series = {"busy": {limit.label.removeprefix("the "): limit.pct for limit in ranked}}
+    series = {"busy": {limit.label.removeprefix("the "): limit.pct for limit in ranked if limit.pct >= _IDLE_PCT}}
     if result.ops_by_opcode:
         series["by_opcode"] = dict(list(result.ops_by_opcode.items())[:_BARS])
         series["by_role"] = {
@@ -88,6 +90,8 @@ def _roofline(launch: Launch, result: Integer) -> dict[str, float | str | None]:
         per_second |= {name: width.ops_per_second, f"{name}_data": width.data_ops_per_second}
         per_second[f"{name}_roof"] = width.roof_ops_per_second
         per_second[f"{name}_ceiling"] = 100 * width.ops_per_second / result.ceiling_pct if result.ceiling_pct else None
+    if result.tensor and result.tensor.ops:
+        per_second |= {"mma": result.tensor.ops_per_second, "mma_roof": result.tensor.roof_ops_per_second}
     for name, use in result.memory.items():
         if use:
             per_second |= {name: use.bytes / launch.seconds, f"{name}_peak": use.peak_bytes_per_second}
@@ -108,8 +112,12 @@ def _verdict(result: Integer, ranked: Sequence[Limit]) -> Finding:
             )
     diverges = (result.lanes_lost_pct or 0) >= _DIVERGENT_PCT
     if result.lanes_lost_pct is not None:
-        lost = percent(result.lanes_lost_pct) if result.lanes_lost_pct else "none"
-        sentences.append(f"Divergence and predication idle {lost} of the integer lanes.")
+        lost = percent(result.lanes_lost_pct) if result.lanes_lost_pct else "None"
+        sentences.append(f"{lost[0].upper()}{lost[1:]} of the integer lanes are lost to divergence.")
+    if (mma := result.tensor) and mma.ops:
+        roof = mma.roof_ops_per_second
+        share = f", {percent(100 * mma.ops_per_second / roof)} of its own roof ({mma.basis})" if roof else ""
+        sentences.append(f"Apart from that, integer MMA ran at {scaled(mma.ops_per_second, 'op/s')}{share}.")
     if result.weights != DEFAULT:
         sentences.append(f"Weights: {result.weights}.")
     gains = diverges and bool(ranked) and ranked[0].computes and ranked[0].pct >= BUSY_PCT
@@ -135,7 +143,7 @@ def _amount(result: Integer) -> str:
 
 def _cautions(launch: Launch, result: Integer, ranked: Sequence[Limit]) -> list[Finding]:
     findings = []
-    counted_slots, issued = result.pipes[pipes.ISSUE].slots, launch.value(ISSUED, _ISSUED_STOCK)
+    counted_slots, issued = result.pipes[pipelines.ISSUE].slots, launch.value(ISSUED, _ISSUED_STOCK)
     difference = 100 * (counted_slots / issued - 1) if issued else 0
     passes_differ = (
         f"the pass that counts by instruction saw {percent(abs(difference))} {'more' if difference > 0 else 'fewer'} "
@@ -154,10 +162,10 @@ def _cautions(launch: Launch, result: Integer, ranked: Sequence[Limit]) -> list[
                 f"its {use.basis if use else 'reported'} peak, or the launch's time ({scaled(launch.seconds, 's')}), "
                 f"clock ({scaled(launch.clock_hz, 'Hz')}) or SM count ({launch.sms}), which may differ between passes"
             )
-        text = f"The launch is at {percent(limit.pct)} of the limit of {limit.label}. Suspect {suspect}."
+        text = f"The point is above its roof, at {percent(limit.pct)} of the limit of {limit.label}. Suspect {suspect}."
         findings.append(Finding("Above the roof", text, WARNING))
     if abs(difference) > _PASSES_DIFFER_PCT:
-        findings.append(Finding("Counts vary", f"Ops are those of one run: {passes_differ}."))
+        findings.append(Finding("Counts vary", f"Instruction counts vary between runs: {passes_differ}."))
     if result.unknown_opcodes:
         text = (
             f"{counted(result.unknown_instructions, 'warp instruction')} of {listed(result.unknown_opcodes)} "
@@ -169,15 +177,18 @@ def _cautions(launch: Launch, result: Integer, ranked: Sequence[Limit]) -> list[
 
 def _details(launch: Launch, result: Integer, ops: Tally) -> list[Finding]:
     def pipe_of(opcode: str) -> str:
-        pipe = pipes.placement(opcode, launch.cc)[0] or row(opcode).pipe
-        return pipe if pipe in result.pipes else pipes.ISSUE
+        pipe = pipelines.placement(opcode, launch.cc)[0] or row(opcode).pipe
+        return pipe if pipe in result.pipes else pipelines.ISSUE
 
     rows = []
     for key, amount in ops.by(lambda group: f"{group.operation.kind} {pipe_of(group.opcode)}").items():
         kind, pipe = key.split()
+        if kind == ATOMIC:
+            rows.append((kind, scaled(amount), "L1 or L2", "", ""))
+            continue
         use = result.pipes[pipe]
         busy = "unknown" if use.busy_pct is None else percent(use.busy_pct)
-        label = pipes.PIPES[pipe].label.removeprefix("the ")
+        label = pipelines.PIPES[pipe].label.removeprefix("the ")
         rows.append((kind, scaled(amount), label, f"{use.lanes_per_cycle:.3g} ({use.basis})", busy))
     peaks = [
         f"{LEVEL_LABELS[name]} {scaled(use.peak_bytes_per_second, 'B/s')} ({use.basis})"
@@ -187,7 +198,7 @@ def _details(launch: Launch, result: Integer, ops: Tally) -> list[Finding]:
     roofs = [
         f"{name.upper()} {scaled(width.roof_ops_per_second, 'op/s')}" for name, width in (result.widths or {}).items()
     ]
-    text = "An op is one arithmetic, logic, shift or compare on one element. One instruction can hold several."
+    text = "An integer op is one arithmetic, logic, shift or compare on one element. One instruction can hold several."
     text += f" Roofs: {', '.join(roofs + peaks)}." if roofs else ""
     table = Table("Ops by kind", ("Kind", "Ops", "Runs on", "Lanes per cycle and SM", "Busy"), tuple(rows))
     findings = [Finding("Roofs", text, table=table, detail=True)]
@@ -195,7 +206,8 @@ def _details(launch: Launch, result: Integer, ops: Tally) -> list[Finding]:
         lines = result.source_lines[:_TABLE_ROWS]
         places = [f"{os.path.basename(line.file)}:{line.line}" for line in lines]
         by_line = tuple((place, *map(scaled, line[2:])) for place, line in zip(places, lines, strict=True))
-        text = f"The busiest is {places[0]}, with {percent(100 * sum(lines[0][2:]) / result.total_ops)} of the ops."
+        share = percent(100 * sum(lines[0][2:]) / result.total_ops)
+        text = f"The busiest source line is {places[0]}, with {share} of the integer ops."
         table = Table("Ops by source line", ("Line", "Data", "Address", "Control"), by_line)
         findings.append(Finding("Source lines", text, table=table, detail=True))
     return findings
