@@ -101,11 +101,11 @@ def limit_table(shape: Shape, held: Fit) -> Table:
         causes.BLOCK_SIZE: (shape.warps, sm.warps, "warp slots"),
     }
     rows = tuple(
-        (name, f"{need:,}", f"{room:,}", str(held.limits[cause]), "limits" * (cause in held.limiters))
+        (name, f"{need:,}", f"{room:,}", str(held.limits[cause]), "yes" * (cause in held.limiters))
         for cause, (need, room, name) in use.items()
         if cause in held.limits
     )
-    return Table("Blocks per SM", ("Resource", "Per block", "Per SM", "Blocks", ""), rows)
+    return Table("Blocks per SM", ("Resource", "Per block", "Per SM", "Blocks", "Limits"), rows)
 
 
 def advice(change: Change, shape: Shape) -> str:

@@ -17,6 +17,9 @@ NEGLIGIBLE_POINTS = 5.0
 # How far apart equal blocks end, in block lifetimes: upper bounds, measured on an H100.
 _DRIFT_PER_WAVE = 0.1
 _MOST_DRIFT = 0.75
+# Slot time that equal blocks leave unaccounted for, in block lifetimes: up to the first by noise, never the second.
+_UNEVEN_FROM, _UNEVEN_AT = 0.15, 0.35
+_DRAIN = "drain"
 
 _NOMINAL_CYCLES = Cycles(1.0, 1.0, 1.0)
 
@@ -60,6 +63,11 @@ class _Amount:
         self.taken[cause] = self.taken.get(cause, 0.0) + share
         return most - share
 
+    def split(self, held_as: str, shares: dict[str, float]) -> None:
+        self.left += (amount := self.taken.pop(held_as, 0.0))
+        for cause, share in shares.items():
+            self.give(cause, share * amount)
+
 
 class _Account:
     """Amounts are summed over the SMs: `empty` and `gone` in slot-cycles, `idle` and `outside` in cycles."""
@@ -92,6 +100,8 @@ class _Account:
         else:
             self._with_block_counter()
         self.idle.give(causes.UNEXPLAINED if self.cycles.busiest is None else causes.UNEVEN_BLOCKS)
+        # Where the long blocks land differs between replays, so the replay that was timed can be the longer one.
+        self.outside.give(causes.UNEVEN_BLOCKS, self.idle.taken.get(causes.UNEVEN_BLOCKS, 0.0))
         self.outside.give(causes.UNEXPLAINED)
         return self._in_points()
 
@@ -115,16 +125,25 @@ class _Account:
         partial, drain = self._partial_wave(lifetime), self._drain(lifetime)
         self._give_slots(causes.TAIL, partial)
         if grid.waves <= 1:
-            self.empty.give(self._if_load_known(causes.TAIL), drain)
+            self.empty.give(_DRAIN, drain)
         else:
-            self._give_slots(self._if_load_known(causes.TAIL), drain - partial)
+            self._give_slots(_DRAIN, drain - partial)
         starting = self._starting(lifetime)
         self.outside.give(causes.LAUNCH_RATE, self._give_slots(causes.LAUNCH_RATE, starting) / self.per_sm)
         if self.shape.cc != hardware.COSTS_MEASURED_ON:
             self._give_slots(causes.UNEXPLAINED, starting)
+        self._settle_drain()
         self.empty.give(causes.UNEVEN_BLOCKS)
         self.gone.give(causes.LAUNCH_RATE, hardware.WARP_START_CYCLES * self.shape.warps * grid.blocks)
         self.gone.give(causes.UNEVEN_WARPS)
+
+    def _settle_drain(self) -> None:
+        """That blocks end apart is a tail only as long as they might be equal."""
+        beyond = self.empty.left + self.idle.left * self.per_sm * (self.cycles.busiest is not None)
+        uneven = (beyond / (self.filled * self.lifetime) - _UNEVEN_FROM) / (_UNEVEN_AT - _UNEVEN_FROM)
+        uneven = min(1.0, max(0.0, uneven))
+        for amount in (self.empty, self.idle):
+            amount.split(_DRAIN, {self._if_load_known(causes.TAIL): 1 - uneven, causes.UNEVEN_BLOCKS: uneven})
 
     def _without_block_counter(self) -> None:
         """`lifetime` is then a warp's, the least that a block's can be, and `empty` includes the warps that left."""
