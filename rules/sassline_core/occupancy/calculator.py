@@ -1,8 +1,8 @@
 """Theoretical occupancy: how many blocks of a given shape fit on one SM, what stops the next, and the waves."""
 
-from sassline_core.chips import WARP_SIZE
+from sassline_core.chips import SCHEDULERS, WARP_SIZE
 from sassline_core.occupancy import causes
-from sassline_core.occupancy.hardware import KIB, REGISTER_STEP, REGISTERS_PER_SM, SCHEDULERS, SMS, Sm
+from sassline_core.occupancy.hardware import KIB, REGISTER_STEP, REGISTERS_PER_SM, SMS, Sm
 from sassline_core.records import Record
 
 
@@ -62,6 +62,7 @@ class Fit(Record):
 
 
 def warps_by_registers(allocated_registers: int) -> int:
+    """Each scheduler has its own share of the registers, and a warp cannot span two."""
     return SCHEDULERS * (REGISTERS_PER_SM // SCHEDULERS // (allocated_registers * WARP_SIZE))
 
 

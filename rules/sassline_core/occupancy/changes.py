@@ -29,7 +29,7 @@ class Change(Record):
 
 @lru_cache(maxsize=1024)
 def changes(shape: Shape) -> tuple[Change, ...]:
-    """None of them for a launch at 100%."""
+    """Smallest first. Empty for a launch at 100%."""
     now = fit(shape)
     if not now.limiters:
         return ()
@@ -56,21 +56,22 @@ def _resources(shape: Shape) -> Change | None:
     if causes.BLOCK_SIZE in now.limiters or causes.BLOCK_LIMIT in now.limiters:
         return None
     wanted = now.blocks + 1
-    registers = shared = barriers = None
+    registers = shared = barriers = carve_out_pct = None
+    if causes.SHARED_MEMORY in now.limiters and shape.carve_out_bytes not in (None, sm.max_shared):
+        shape, carve_out_pct = shape._replace(carve_out_bytes=None), 100
+        now = fit(shape)
     if causes.REGISTERS in now.limiters:
         fewer = range(shape.allocated_registers, 0, -REGISTER_STEP)
         registers = next(n for n in fewer if fit(shape._replace(registers=n)).limits[causes.REGISTERS] >= wanted)
         shape = shape._replace(registers=registers)
     if causes.SHARED_MEMORY in now.limiters:
-        shared = shape.shared_per_sm // wanted // sm.shared_step * sm.shared_step - sm.reserved_shared
-        if shared < 0:
-            return None
-        shape = shape._replace(shared_bytes=shared, carve_out_bytes=shape.shared_per_sm)
+        shared = sm.max_shared // wanted // sm.shared_step * sm.shared_step - sm.reserved_shared
+        shape = shape._replace(shared_bytes=shared)
     if sm.barriers and causes.BARRIERS in now.limiters:
         barriers = sm.barriers // wanted
         shape = shape._replace(barriers=barriers)
     then = fit(shape)
-    return Change(RESOURCES, then.blocks, then.occupancy_pct, registers, shared, barriers)
+    return Change(RESOURCES, then.blocks, then.occupancy_pct, registers, shared, barriers, carve_out_pct)
 
 
 def _resized(kind: str, shape: Shape, threads: int) -> Change:

@@ -7,8 +7,6 @@ from sassline_core.records import Record
 
 KIB = 1024
 REGISTERS_PER_SM = 65536
-SCHEDULERS = 4
-"""Each has its own quarter of the registers, and a warp cannot span two."""
 REGISTER_STEP = 8
 """Per thread: a warp is given registers 256 at a time."""
 MAX_REGISTERS = 255

@@ -126,8 +126,9 @@ def advice(change: Change, shape: Shape) -> str:
         cuts.append(f"{change.shared_bytes:,} shared bytes ({shape.shared_bytes - change.shared_bytes:,} fewer)")
     if change.barriers:
         cuts.append(f"{counted(change.barriers, 'barrier')} (ids below {change.barriers})")
+    carve_out = f", with a carve-out of {change.carve_out_pct}%" * bool(change.carve_out_pct)
     spills = " So deep a cut is likely to spill." * would_spill(shape, change)
-    return f"Use at most {', and '.join(cuts)}: {outcome}.{spills}"
+    return f"Use at most {', and '.join(cuts)}{carve_out}: {outcome}.{spills}"
 
 
 def waves(grid: Grid) -> str:

@@ -22,7 +22,7 @@ _DEAF_TO_MORE_SLOTS = (causes.UNEVEN_BLOCKS, causes.LAUNCH_RATE, causes.LAUNCH_O
 class Pressure(Record):
     """How near the launch is to the peaks of its units. Shares run from 0 to 1."""
 
-    unit: str
+    unit: units.Unit
     """The busiest, judged by its load while it had work."""
     load_pct: float
     saturated: bool
@@ -35,7 +35,7 @@ class Pressure(Record):
 
 
 def _saturated_from(unit: units.Unit) -> float:
-    """Tensor cores are fed by a few warps with deep pipelines, and on an H100 `mma.sync` tops out near 62%."""
+    """Tensor cores are fed by a few warps with deep pipelines: once they bind, more warps add little."""
     return units.BUSY_PCT if unit.key == "tensor" else units.SATURATED_PCT
 
 
@@ -56,7 +56,7 @@ def pressure(launch: Launch, activity: Activity | None) -> Pressure | None:
     busiest = max(saturated or at_work, key=at_work.__getitem__)
     working_share = cycles.busiest / cycles.elapsed if cycles and cycles.busiest else 1.0
     return Pressure(
-        unit=busiest.unit.label,
+        unit=busiest.unit,
         load_pct=at_work[busiest],
         saturated=bool(saturated),
         sm_load=max((pct / 100 for load, pct in at_work.items() if load.unit.per_sm), default=None),

@@ -16,7 +16,8 @@ _WITHIN_NOISE = 1.01
 
 def view(found: Breakdown) -> View:
     result, stages, cause = found.result, steps.stages(found), _main_label(found)
-    findings = (_verdict(found), *_arithmetic(found, stages), *_limit(found), *_changes(found), *_causes(found))
+    findings = [_verdict(found), *_arithmetic(found, stages), *_limit(found), *_changes(found), *_causes(found)]
+    findings.sort(key=lambda finding: finding.detail)
     bars = steps.bars(stages)
     headline = f"{percent(result.theoretical_pct)} theoretical"
     if result.achieved_pct is not None:
@@ -32,7 +33,7 @@ def view(found: Breakdown) -> View:
         "matters": {True: "yes", False: "no", None: None}[result.matters],
         "waves": result.waves,
     }
-    return View(headline, findings, values, {"waterfall": bars})
+    return View(headline, tuple(findings), values, {"waterfall": bars})
 
 
 def _main_label(found: Breakdown) -> str | None:
@@ -73,7 +74,7 @@ def _worth(found: Breakdown) -> str:
     load, result = found.load, found.result
     if load is None:
         return ""
-    busy = f"{load.unit} at {percent(load.load_pct)} of peak"
+    busy = f"{load.unit.label} at {percent(load.load_pct)} of peak" + " on the active SMs" * load.unit.per_sm
     gain = ""
     if result.matters:
         key, saved = max(result.savings.items(), key=lambda item: item[1])

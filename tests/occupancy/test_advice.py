@@ -1,0 +1,109 @@
+"""Each `_after` kernel of occupancy_advice.cu is its `_before` with the advice applied."""
+
+import pytest
+
+from sassline_core.bound import units
+from sassline_core.findings import ADVICE
+from sassline_core.occupancy import ANALYSIS
+from sassline_core.occupancy.reading import read_shape
+from support import ROOT, edited, launch, launches
+
+APPLIED = {
+    "registers_chase": ("resources", "at most 40 registers, with __launch_bounds__(256, 6)"),
+    "registers_crunch": ("resources", "at most 40 registers, with __launch_bounds__(256, 6)"),
+    "shared_chase": ("resources", "at most 45,568 shared bytes"),
+    "shared_stream": ("resources", "at most 57,344 shared bytes"),
+    "carve_out": ("carve_out", "cudaFuncAttributePreferredSharedMemoryCarveout to 57"),
+    "barriers": ("resources", "at most 12 barriers"),
+    "one_warp_blocks": ("best_block", "64 threads per block"),
+    "odd_blocks": ("best_block", "512 threads per block"),
+    "tail": ("tail", "A grid of 1,056 or"),
+    "small_grid": ("small_grid", "into 1,056 blocks"),
+    "short_blocks": ("launch_rate", "grid-stride loop in a grid of 4,224"),
+}
+
+
+def pair(name):
+    return launch("occupancy-advice", f"{name}_before"), launch("occupancy-advice", f"{name}_after")
+
+
+def advised(outcome):
+    return [finding for finding in outcome.view.findings if finding.level == ADVICE]
+
+
+@pytest.mark.parametrize("name", APPLIED)
+def test_the_advice_gave_the_occupancy_and_about_the_time_that_it_promised(name):
+    (before, after), (key, words) = pair(name), APPLIED[name]
+    outcome = ANALYSIS.run(before)
+    assert words in " ".join(finding.text for finding in outcome.view.findings)
+    change = next((change for change in outcome.result.changes if change.kind == key), None)
+    if change:
+        assert ANALYSIS.run(after).result.theoretical_pct == change.theoretical_pct
+    saved = 100 * (1 - after.seconds / before.seconds)
+    assert outcome.result.savings[key] == pytest.approx(saved, abs=4 if change else 15)
+    assert outcome.result.matters == (saved > 5)
+
+
+@pytest.mark.parametrize("name", APPLIED)
+def test_the_docs_show_the_recorded_figures(name):
+    (before, after), (key, _) = pair(name), APPLIED[name]
+    old, new = ANALYSIS.run(before).result, ANALYSIS.run(after).result
+    promised = next((change.theoretical_pct for change in old.changes if change.kind == key), None)
+    predicted = (
+        old.achieved_pct * promised / old.theoretical_pct if promised else old.achieved_pct + old.losses_pct[key]
+    )
+    microseconds = 1e6 * before.seconds
+    figures = (old.achieved_pct, predicted, new.achieved_pct)
+    times = (microseconds, microseconds * (1 - old.savings[key] / 100), 1e6 * after.seconds)
+    row = " | ".join([*(f"{pct:.1f}" for pct in figures), *(f"{time:.0f}" for time in times)])
+    assert f"| {row} |" in (ROOT / "docs" / "occupancy.md").read_text()
+
+
+def test_a_tuned_gemm_at_low_occupancy_is_not_a_fault():
+    gemms = [found for found in launches("libraries") if read_shape(found).registers > 160]
+    assert len(gemms) == 4
+    for found in gemms:
+        outcome = ANALYSIS.run(found)
+        assert outcome.result.achieved_pct < 15
+        assert outcome.result.matters is False
+        assert "not a fault" in outcome.view.findings[0].text
+        assert not advised(outcome)
+
+
+def test_no_estimate_takes_a_unit_past_its_peak():
+    for found in (*launches("occupancy-planted"), *launches("occupancy-random")):
+        room = 100.001 - units.loads(found)[0].pct
+        assert all(saved <= room for saved in ANALYSIS.run(found).result.savings.values()), found.name
+
+
+def test_a_saturated_sm_still_gains_from_idle_ones():
+    outcome = ANALYSIS.run(launch("occupancy-planted", "small_grid__crunch"))
+    assert outcome.result.time_saved_pct["small_grid"] == pytest.approx(50, abs=2)
+    assert "would gain nothing" in outcome.view.findings[0].text
+
+
+def test_a_higher_limit_is_worth_nothing_to_a_grid_that_is_all_resident():
+    outcome = ANALYSIS.run(launch("libraries", "csrmv_v3_kernel"))
+    assert {change.time_saved_pct for change in outcome.result.changes} == {0}
+    assert [finding.title for finding in advised(outcome)] == ["Small grid"]
+
+
+def test_a_cut_that_would_spill_gets_no_estimate():
+    found = edited(
+        launch("occupancy-advice", "registers_chase_before"),
+        {
+            "launch__registers_per_thread": 200,
+            "sm__maximum_warps_per_active_cycle_pct": 12.5,
+            "sm__warps_active.avg.pct_of_peak_sustained_active": 12,
+        },
+    )
+    outcome = ANALYSIS.run(found)
+    assert (outcome.result.changes[0].registers, outcome.result.changes[0].time_saved_pct) == (128, None)
+    assert any("likely to spill" in finding.text for finding in outcome.view.findings)
+
+
+def test_without_unit_loads_nothing_is_estimated():
+    gone = {counter.name: None for unit in units.UNITS for counter in unit.counters}
+    outcome = ANALYSIS.run(edited(launch("occupancy", "shared_limited"), gone))
+    assert (outcome.result.matters, outcome.result.savings) == (None, {})
+    assert "whether occupancy matters is unknown" in outcome.missing[0].reason
