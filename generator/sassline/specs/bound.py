@@ -11,17 +11,17 @@ SECTION = Section(
     header=(
         Value("class", "Class"),
         Value("sms", "Fewest SMs"),
-        Value("class_unit", "Busiest unit"),
-        Value("sms_range", "Fewest SMs, range"),
-        Value("class_unit_pct", "Its load [% of peak]"),
+        Value("class_unit", "Busiest Unit"),
+        Value("sms_range", "Fewest SMs, Range"),
+        Value("class_unit_pct", "Its Load [% of peak]"),
         Value("work_per_byte", "Intensity [per byte]"),
     ),
     pages=(
         Page(
-            "Loads and SM scaling",
+            "Loads and SM Scaling",
             (
-                Bars("Load on each unit", "loads", "Unit", "Share of peak [%]", maximum=100),
-                Bars("Predicted slowdown", "slowdown", "Green context", "Time over the time on the whole GPU"),
+                Bars("Load on Each Unit", "loads", "Unit", "Share of peak [%]", maximum=100),
+                Bars("Predicted Slowdown", "slowdown", "Green context", "Time over the time on the whole GPU"),
             ),
         ),
     ),

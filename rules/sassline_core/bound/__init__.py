@@ -38,12 +38,11 @@ def analyse(launch: Launch) -> Outcome:
     verdict, ridge, missing = classes.classify(launch), intensity(launch), []
     if verdict.decided is None:
         missing.append(Missing(KEY, verdicts.undecided_reason(launch, verdict)))
-    busiest = verdict.binding or next((load for load in loads if load.counts), loads[0])
     result = Bound(
         verdict.decided,
         verdict.candidates,
         verdict.binding.unit.key if verdict.binding else None,
-        max(0.0, 100 - busiest.pct),
+        max(0.0, 100 - verdict.busiest.pct),
         {load.unit.key: load.pct for load in loads},
         ridge,
         launch.settings.slowdown_pct,

@@ -22,11 +22,15 @@ _TIME_NOISE = 0.05
 class Verdict(Record):
     candidates: tuple[str, ...]
     """One class where the report decides it."""
-    binding: Load | None
+    busiest: Load
 
     @property
     def decided(self) -> str | None:
         return self.candidates[0] if len(self.candidates) == 1 else None
+
+    @property
+    def binding(self) -> Load | None:
+        return self.busiest if self.decided == self.busiest.unit.side else None
 
 
 def has_few_blocks(launch: Launch) -> bool:
@@ -47,17 +51,17 @@ def classify(launch: Launch) -> Verdict:
         else:
             found.add(COMPUTE if compute > memory else MEMORY)
     candidates = tuple(name for name in (COMPUTE, MEMORY, LATENCY, SMALL) if name in found)
-    binding = next((load for load in loads if load.counts and (load.unit.side,) == candidates), None)
-    return Verdict(candidates, binding)
+    return Verdict(candidates, next((load for load in loads if load.counts), loads[0]))
 
 
 def _span(launch: Launch, side: str) -> tuple[float, float]:
     """The least and the most that the busiest unit of one side can carry."""
     loads = launch.once(units.loads)
     low = high = max((load.pct for load in loads if load.unit.side == side and load.counts), default=0.0)
+    if side == COMPUTE and launch.value(units.FMA_HEAVY) is None:
+        # Wide and high multiplies hold the FMA pipe twice as long as their count says.
+        high = max(high, min(100.0, 2 * (launch.value(units.FMA_HEAVY_ISSUED) or 0)))
     if units.is_one_pass(launch):
-        if side == COMPUTE:  # wide and high multiplies hold the FMA pipe twice as long as their count says
-            high = max(high, min(100.0, 2 * launch.need(units.FMA_HEAVY_ISSUED)))
         low, high = low - NOISE_PCT, high + NOISE_PCT
     if any(unit.side == side for unit in units.unmeasured(launch)):
         high = max(high, units.SATURATED_PCT)

@@ -177,5 +177,5 @@ def issue_rate(launch: Launch) -> float:
 
 
 def is_one_pass(launch: Launch) -> bool:
-    """Whether the report has only the stand-ins that fit into one pass."""
-    return launch.value(FMA_HEAVY) is None and launch.value(FMA_HEAVY_ISSUED) is not None
+    """Whether the report has none of the counters that only a replay gives."""
+    return launch.value(L1_REQUESTS, PORT_IN) is None

@@ -8,7 +8,7 @@ from sassline_core.bound.classes import LATENCY, SMALL, Verdict
 from sassline_core.bound.intensity import INSTRUCTIONS, Intensity
 from sassline_core.bound.scaling import Scaling
 from sassline_core.bound.units import COMPUTE, Load
-from sassline_core.findings import ADVICE, OK, Finding, Table, View
+from sassline_core.findings import ADVICE, OK, Finding, View
 from sassline_core.launch import Launch
 from sassline_core.wording import counted, listed, percent, scaled
 
@@ -26,17 +26,17 @@ _BASIS_NOTES = {
     scaling.TWO_REPORTS: "A second report, from another number of SMs, refined this.",
 }
 _THRESHOLDS = Finding(
-    "How the class is decided",
-    f"The busiest unit binds from {units.BUSY_PCT:.0f}% of its peak over the launch, and makes the kernel compute or "
-    f"memory bound. Below that it is small if it has fewer blocks than {classes.FEW_BLOCKS_PER_SM:.0%} of the SMs or "
-    f"takes under {scaled(classes.SHORT_SECONDS, 's')}, and latency bound otherwise.",
+    "Thresholds",
+    f"The class is compute or memory when the busiest unit is at {units.BUSY_PCT:.0f}% of its peak or more. Below "
+    f"that it is small with fewer blocks than {classes.FEW_BLOCKS_PER_SM:.0%} of the SMs or a time under "
+    f"{scaled(classes.SHORT_SECONDS, 's')}, and latency otherwise.",
     detail=True,
 )
 
 
 def view(launch: Launch, verdict: Verdict, ridge: Intensity | None, sms: Scaling | None) -> View:
     loads = launch.once(units.loads)
-    top = verdict.binding or loads[0]
+    top = verdict.busiest
     findings = [_class(launch, verdict, loads)]
     values: dict[str, float | str | None] = {
         "class": verdict.decided or "undecided",
@@ -62,13 +62,11 @@ def undecided_reason(launch: Launch, verdict: Verdict) -> str:
     either = listed(verdict.candidates, "or")
     if lacking := units.unmeasured(launch):
         return f"the class could be {either}, since the report lacks the load on {listed([u.label for u in lacking])}"
-    return f"one pass cannot tell whether the class is {either}"
+    return f"the counters of one pass cannot tell whether the class is {either}"
 
 
 def _class(launch: Launch, verdict: Verdict, loads: Sequence[Load]) -> Finding:
-    rows = tuple((load.unit.name, load.unit.side, _scope(load), percent(load.pct)) for load in loads)
-    table = Table("Load on each unit", ("Unit", "Side", "Belongs to", "Share of peak"), rows)
-    busiest = next((load for load in loads if load.counts), loads[0])
+    busiest = verdict.busiest
     most = f"the busiest unit, {busiest.unit.label}, is at {percent(busiest.pct)} of its peak"
     if verdict.binding:
         title, text = f"{verdict.binding.unit.side.capitalize()} bound", _binding(verdict.binding, loads)
@@ -79,11 +77,7 @@ def _class(launch: Launch, verdict: Verdict, loads: Sequence[Load]) -> Finding:
     else:
         title, text = "Undecided", f"{most}."
     is_hot = verdict.binding is not None and verdict.binding.unit.key == "l2_slice"
-    return Finding("Class", f"{title}. {text[0].upper()}{text[1:]}", ADVICE if is_hot else OK, table=table)
-
-
-def _scope(load: Load) -> str:
-    return "each SM" if load.unit.per_sm else "all SMs"
+    return Finding("Class", f"{title}. {text[0].upper()}{text[1:]}", ADVICE if is_hot else OK)
 
 
 def _binding(binding: Load, loads: Sequence[Load]) -> str:
@@ -113,14 +107,16 @@ def _sms(launch: Launch, verdict: Verdict, sms: Scaling) -> Finding:
     parts[0] += f" (range {sms.least} to {sms.most})." if sms.least < sms.most else "."
     if sms.bytes_in_flight and sms.fewest < sms.whole_gpu and verdict.binding and verdict.binding.unit.key in _STREAMED:
         parts.append(f"A full SM has up to {scaled(sms.bytes_in_flight, 'B')} of loads in flight.")
+    limit = 1 + launch.settings.slowdown_pct / 100
+    if slower := [str(count) for count, factor in sms.slowdown.items() if count > sms.fewest and factor > limit]:
+        parts.append(f"On {listed(slower)} SMs a part-filled last wave may cost more.")
     if launch.sms < sms.whole_gpu and sms.basis != scaling.TWO_REPORTS:
         parts.append(f"It was profiled on {launch.sms} SMs, so times on more are extrapolated.")
     if sms.basis in _BASIS_NOTES:
         parts.append(_BASIS_NOTES[sms.basis])
     if not sms.validated:
         parts.append("The model was validated only on the H100 80GB HBM3: measure before relying on it.")
-    rows = tuple((str(n), scaled(sms.curve.seconds(n), "s"), f"{factor:.2f}") for n, factor in _charted(sms).items())
-    return Finding("SMs needed", " ".join(parts), table=Table("Predicted time", ("SMs", "Time", "Slowdown"), rows))
+    return Finding("SMs needed", " ".join(parts))
 
 
 def _charted(sms: Scaling) -> dict[int, float]:
