@@ -16,3 +16,7 @@ def test_the_offline_count_equals_what_ncu_took_on_an_h100(report, patched_passe
 
 def test_the_whole_pack_takes_at_most_six_passes_on_an_h100():
     assert set_passes("sassline") <= 6
+
+
+def test_the_quick_set_takes_one_pass_on_an_h100():
+    assert set_passes("sassline-quick") == 1

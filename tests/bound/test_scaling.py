@@ -1,0 +1,113 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sweeps
+from sassline_core.bound import ANALYSIS, scaling, units
+from sassline_core.bound.curve import Curve
+from sassline_core.bound.trips import round_trips
+from sassline_core.settings import Settings
+from support import edited, launch
+
+
+@pytest.mark.parametrize("group", [sweeps.training, sweeps.validation])
+def test_four_in_five_estimates_are_within_16_sms_and_none_costs_a_quarter(group):
+    found = sweeps.score(group())
+    assert found.scalable >= 15
+    assert found.close >= 0.8 * found.scalable
+    assert found.worst_slowdown <= 1.25
+
+
+def test_one_pass_errs_toward_more_sms():
+    cases = sweeps.cases("scaling-validation", "scaling-validation-quick")
+    assert sweeps.score(cases).worst_slowdown <= 1.25
+    assert all(map(sweeps.covers, cases))
+
+
+def test_a_second_report_refines_the_estimate():
+    quick = ("scaling-validation", "scaling-validation-quick")
+    alone, refined = sweeps.cases(*quick), sweeps.cases(*quick, second="scaling-validation-32sms")
+    assert {case.bound.basis for case in refined} == {"two_reports"}
+    assert sweeps.score(refined).mean_error < sweeps.score(alone).mean_error / 3
+    assert sweeps.score(refined).worst_slowdown <= 1.25
+
+
+@pytest.mark.parametrize(
+    ("report", "kernel", "per_warp"),
+    [
+        ("scaling", "copy_wide", 1),  # four loads, then four stores
+        ("scaling", "gather", 2),
+        ("scaling", "pointer_chase", 64),
+        ("scaling", "fill_wide", 0),
+        ("integer", "vector_add", 1),
+        ("scaling-training", "read_4x4", 16),
+    ],
+)
+def test_round_trips_follow_the_source(report, kernel, per_warp):
+    found = launch(report, kernel)
+    assert round_trips(found).total == per_warp * found.action["launch__thread_count"].value() / 32
+
+
+def test_a_green_context_report_predicts_the_whole_gpu():
+    found = ANALYSIS.run(launch("integer-32sms", "lcg32"))
+    assert found.result.gpu_sms == 132
+    assert found.result.curve.seconds(132) == pytest.approx(launch("integer", "lcg32").seconds, rel=0.05)
+    assert "extrapolated" in found.view.findings[1].text
+
+
+def test_slowdown_is_given_for_every_multiple_of_eight():
+    assert list(ANALYSIS.run(launch("scaling", "copy_wide")).result.slowdown) == list(range(8, 132, 8))
+
+
+def test_a_larger_slowdown_allows_fewer_sms():
+    def fewest(pct):
+        return ANALYSIS.run(edited(launch("integer", "lcg32"), {}, Settings(slowdown_pct=pct))).result.fewest_sms
+
+    assert [fewest(pct) for pct in (1, 40, 110, 10_000)] == [132, 96, 64, 8]
+
+
+@pytest.mark.parametrize(
+    ("cc", "sms", "start"), [(75, 40, [2, 4, 6]), (80, 108, [4, 6, 8]), (90, 132, [8, 16, 24]), (120, 6, [6])]
+)
+def test_sizes_are_those_that_a_green_context_can_have(cc, sms, start):
+    sizes = scaling.grantable(cc, sms)
+    assert (sizes[:3], sizes[-1]) == (start, sms)
+
+
+def test_another_gpu_is_called_unvalidated():
+    other = edited(
+        launch("scaling", "copy_wide"), {"launch__sm_count": 114, "device__attribute_multiprocessor_count": 114}
+    )
+    outcome = ANALYSIS.run(other)
+    assert outcome.result.validated is False
+    assert "measure before relying on it" in outcome.view.findings[1].text
+
+
+def test_whole_waves_make_steps():
+    waiting = Curve(264, 1, block_seconds=1.0, sm_seconds=0.0, shared_seconds=0.0, fixed_seconds=0.0)
+    assert [waiting.seconds(sms) for sms in (132, 131, 88, 87)] == [2, 3, 3, 4]
+
+
+@given(
+    loads=st.lists(st.floats(0, 130), min_size=4, max_size=4),
+    nanoseconds=st.floats(1, 1e12),
+    blocks=st.integers(1, 2**40),
+    sms=st.integers(1, 132),
+    slowdown_pct=st.floats(0.01, 1000),
+    second_nanoseconds=st.none() | st.floats(1, 1e12),
+)
+def test_any_counters_give_a_consistent_estimate(loads, nanoseconds, blocks, sms, slowdown_pct, second_nanoseconds):
+    counters = (units.ISSUE, units.L1_DATA, units.L2_SECTORS, units.DRAM)
+    changes = {"gpu__time_duration.sum": nanoseconds, "launch__grid_size": blocks, "launch__sm_count": sms}
+    changes |= {counter.name: pct for counter, pct in zip(counters, loads, strict=True)}
+    recorded = launch("scaling-quick", "copy_wide")
+    changed = edited(recorded, changes, Settings(slowdown_pct=slowdown_pct))
+    if second_nanoseconds and sms > 1:
+        changed.companion = edited(
+            recorded, {"gpu__time_duration.sum": second_nanoseconds, "launch__sm_count": sms // 2}
+        )
+    found = ANALYSIS.run(changed).result
+    low, high = found.fewest_sms_range
+    assert 8 <= low <= found.fewest_sms <= high <= 132
+    assert found.curve.seconds(sms) == pytest.approx(nanoseconds / 1e9)
+    assert found.slowdown.get(found.fewest_sms, 1) <= (1 + slowdown_pct / 100) * (1 + 1e-9)
