@@ -27,6 +27,8 @@ def find_divisions(program: Program, flow: Flow, high_products: Iterable[HighPro
         if product.result[0].ops and product.result[0].index not in inside_helpers:
             _by_constant(product)
     _by_power_of_two(program)
+    for scaled in program.of(nodes.MULTIPLY):
+        _of_16_bits(scaled)
 
 
 def _helper_bits(flow: Flow, body: tuple[int, ...]) -> int | None:
@@ -236,13 +238,26 @@ def _continues(user: Node, members: list[Node], unshifted: set[Node], dividend: 
 
 
 def _is_magic(magic: int, bits: int, shift: int) -> bool:
-    """Whether multiplying by it and shifting divides exactly (Granlund and Montgomery, 1994)."""
+    """The constant may lack its top bit, or be negated. A 64-bit shift by 32 or more shows only its rest."""
     readings = [(magic, shift), (magic + (1 << bits), shift + 1), ((1 << bits) - magic, shift)]
-    for multiplier, power in readings + [(m, power + 32) for m, power in readings if bits == 64]:
-        divisor = (1 << bits + power) // multiplier + 1
-        if divisor < 1 << bits and multiplier * divisor - (1 << bits + power) <= divisor:
-            return True
-    return False
+    words = range(0, bits, 32)
+    return any(_divides_exactly(factor, bits + power + word, bits) for factor, power in readings for word in words)
+
+
+def _divides_exactly(factor: int, shift: int, bits: int) -> bool:
+    """Whether the factor is 2^shift / d rounded up, for some d (Granlund and Montgomery, 1994)."""
+    divisor = (1 << shift) // factor + 1
+    return divisor < 1 << bits and factor * divisor - (1 << shift) <= divisor
+
+
+def _of_16_bits(product: Node) -> None:
+    """Where the dividend is known to fit in 16 bits, the whole product fits in one word."""
+    magic, shifts = product.args[1].constant or 0, list(product.used_by(nodes.RIGHT))
+    if product.ops and product.bits == 32 and 0 < magic < 1 << 16 and len(product.users) == len(shifts) == 1:
+        amount = shifts[0].args[1].constant or 0
+        if 16 <= amount < 32 and _divides_exactly(magic, amount, 16):
+            shifts[0].ops, product.kind = 0, nodes.DIVIDE
+            _remainder(product, shifts, shifts, {product.args[0]})
 
 
 def _by_power_of_two(program: Program) -> None:

@@ -1,6 +1,7 @@
 """What each instruction of a kernel counts, each time a thread executes it."""
 
 from sassline_core.integer import roles
+from sassline_core.integer.atomics import fold_atomics
 from sassline_core.integer.division import find_divisions
 from sassline_core.integer.halves import join_halves
 from sassline_core.integer.idioms import fold_idioms, fold_rotated_products
@@ -39,6 +40,7 @@ def work_of(listing: Listing) -> Work:
     find_divisions(program, flow, high_products)
     fold_rotated_products(program)
     join_halves(program)
+    fold_atomics(program, flow)
     fold_idioms(program, flow)
     data, addressing = roles.roles(program)
     operations: dict[int, tuple[Operation, ...]] = {}
