@@ -23,6 +23,8 @@ def profile(chosen: str, program: list[str], folder: str) -> tuple[float, str]:
     """Seconds, and the passes that the launches took. The stock set runs as it would without the pack."""
     pack = [f"--section-folder={ROOT / part}" for part in ("sections", "rules")] if chosen == "sassline" else []
     command = ["ncu", *pack, "--set", chosen, "--clock-control", "none", "-f", "-o", f"{folder}/report", *program]
+    if program[0] == sys.executable:  # libraries.py marks what to profile
+        command[1:1] = ["--profile-from-start", "off"]
     start = time.perf_counter()
     output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     passes = re.findall(r"- (\d+) pass", output)
@@ -43,10 +45,10 @@ def main() -> int:
             )
         programs = {
             "small kernels": [small],
-            "cuBLAS": ["--profile-from-start", "off", sys.executable, str(WORKLOADS / "libraries.py")],
+            "cuBLAS": [sys.executable, str(WORKLOADS / "libraries.py")],
         }
         for name, program in programs.items():
-            # The pack goes first, so that cold caches count against it.
+            subprocess.run(program, check=True)  # so that neither set pays for reading the libraries from disk
             runs = [[profile(chosen, program, folder) for chosen in SETS] for _ in range(arguments.repeats)]
             ours, stock = (statistics.median(run[side][0] for run in runs) for side in range(2))
             print(

@@ -129,6 +129,10 @@ def main() -> int:
     arguments = parser.parse_args()
     missed = False
     with tempfile.TemporaryDirectory() as folder:
+        # Cached bytecode, as an installed package has.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=folder)
+        for words in (report(REPORTS / "integer-basic.ncu-rep.xz"), ["-c", "import ncu_report"]):
+            run(words)
         for name in [arguments.only] if arguments.only else benchmarks:
             print(name, flush=True)
             for target in benchmarks[name](Path(folder), arguments.repeats):

@@ -1,5 +1,6 @@
 """Analyses the launches of many files. What is wrong with one file or launch does not stop the others."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,11 +8,16 @@ from types import ModuleType
 
 from sassline import code_rows
 from sassline.errors import UserError
-from sassline.reader import Report, SavedLaunch
+from sassline.framing import Foreign
+from sassline.opcode_table import read_opcode_table
+from sassline.reader import Origin, Report
 from sassline.render.progress import tracked
+from sassline.render.text import some
 from sassline.results import Kernel, analyse_launch
 from sassline_core.launch import Launch
 from sassline_core.settings import Settings
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class Request:
     prepare: Callable[[Launch], object] = lambda _: None
     hot_lines: bool = False
     instructions: bool = False
+    table_cc: int | None = None
+    """The compute capability of opcode tables, which do not state it."""
 
 
 @dataclass
@@ -37,21 +45,31 @@ class Batch:
 
     def add(self, path: Path) -> None:
         try:
-            report = Report(path, self.request.reader)
-            for launch in tracked(report.launches(self.request.settings), len(report.origins), path.name):
-                self._add_launch(launch)
-            self.problems += report.problems
+            self._add_file(path)
         except UserError as error:
             self.problems.append(str(error))
 
-    def _add_launch(self, launch: SavedLaunch) -> None:
-        request, origin = self.request, launch.origin
+    def _add_file(self, path: Path) -> None:
+        request = self.request
+        try:
+            report = Report(path, request.reader)
+        except Foreign:
+            table = read_opcode_table(path, request.table_cc, request.settings)
+            self._add_launch(table, Origin(str(path), 0, "opcode table", None))
+            return
+        for launch in tracked(report.launches(request.settings), len(report.origins), path.name):
+            self._add_launch(launch, launch.origin)
+        self.problems += report.problems
+
+    def _add_launch(self, launch: Launch, origin: Origin) -> None:
+        request = self.request
         if not request.wanted(launch) or (request.indexes and origin.index not in request.indexes):
             self.passed_over[launch.name] = None
             return
         request.prepare(launch)
         faults: list[str] = []
         kernel = analyse_launch(launch, faults.append)
+        kernel = replace(kernel, identity=replace(kernel.identity, **vars(origin)))
         self.problems += [f"{origin.file}: launch {origin.index}: {fault}; please report it" for fault in faults]
         if request.hot_lines and not faults:
             kernel = replace(kernel, hot_lines=code_rows.hot_lines(launch))
@@ -61,12 +79,12 @@ class Batch:
 
 
 def analyse_files(paths: Sequence[Path], request: Request) -> Batch:
+    # Analysing code makes many objects that all stay alive, which Python's default would scan again and again.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     batch = Batch(request)
     for path in paths:
         batch.add(path)
     if batch.passed_over and not batch.kernels:
-        names = list(batch.passed_over)
-        shown = ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
         where = f"{paths[0]}: " if len(paths) == 1 else ""
-        batch.problems.append(f"{where}no launch matches the filter; the kernels are {shown}")
+        batch.problems.append(f"{where}no launch matches the filter; the kernels are {some(batch.passed_over, 8)}")
     return batch

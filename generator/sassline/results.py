@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from sassline import framing
 from sassline.code_rows import CodeRow
 from sassline.kernel_filter import NameBase, name_of
 from sassline.specs import SECTIONS
@@ -32,6 +33,8 @@ class Identity:
     grid: tuple[int, ...] | None = None
     block: tuple[int, ...] | None = None
     seconds: float | None = None
+    contains: tuple[str, ...] | None = None
+    """The kernels of a range or a graph, in order."""
 
 
 @dataclass(frozen=True)
@@ -72,16 +75,23 @@ def identify(launch: Launch) -> Identity:
         seconds = launch.seconds
     except Unavailable:
         seconds = None
+    contains = _kernel_names(launch) if origin and origin.workload != framing.KERNEL else None
     return Identity(
         **(vars(origin) if origin else {}),
         demangled_name=name_of(launch, NameBase.DEMANGLED) or None,
         mangled_name=name_of(launch, NameBase.MANGLED) or None,
         device=launch.text(metrics.DEVICE_NAME),
         compute_capability=capability,
-        grid=_dimensions(launch, "grid"),
-        block=_dimensions(launch, "block"),
+        grid=None if contains else _dimensions(launch, "grid"),
+        block=None if contains else _dimensions(launch, "block"),
         seconds=seconds,
+        contains=contains,
     )
+
+
+def _kernel_names(launch: Launch) -> tuple[str, ...] | None:
+    names = launch.action.metric_by_name("launch__kernel_name")
+    return None if names is None else tuple(names.as_string(i) or "" for i in range(names.num_instances())) or None
 
 
 def _dimensions(launch: Launch, of: str) -> tuple[int, ...] | None:

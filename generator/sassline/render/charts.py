@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from sassline.errors import UserError
 from sassline.render.roofline import Chart, Rate, chart_of
+from sassline.render.text import short_names
 from sassline.results import Kernel
 from sassline.specs import integer
 from sassline.specs.model import Bars, Section
@@ -70,12 +71,13 @@ def overview(kernels: Sequence[Kernel], level: str) -> Chart | None:
     def colour(device: str | None, width: str) -> str:
         return _COLOURS[(devices.index(device) if len(devices) > 1 else _WIDTHS.index(width)) % len(_COLOURS)]
 
+    names = short_names(kernels)
     points, peak_ops, peak_bytes = [], defaultdict[tuple[str | None, str], float](float), dict.fromkeys(devices, 0.0)
     for position, widths, traffic, peak in placed:
-        kernel, device = kernels[position], kernels[position].identity.device
+        device = kernels[position].identity.device
         rate = sum(width.ops_per_second for width in widths.values())
         main = max(widths, key=lambda name: widths[name].ops_per_second)
-        points.append(Rate(kernel.name, rate, traffic, colour(device, main), position))
+        points.append(Rate(names[position], rate, traffic, colour(device, main), position))
         peak_bytes[device] = max(peak_bytes[device], peak)
         for name, width in widths.items():
             if width.ops_per_second >= _LEAST_SHARE * rate:

@@ -11,7 +11,7 @@ from sassline.diff.figures import COUNT, INTENSITY, PERCENT, SECONDS
 from sassline.render import terminal, text
 from sassline.render.terminal import inert
 from sassline_core.findings import Table
-from sassline_core.wording import counted, scaled
+from sassline_core.wording import scaled
 
 _FORMATS: dict[str, Callable[[float], str]] = {
     SECONDS: text.duration,
@@ -19,7 +19,6 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     INTENSITY: lambda value: f"{text.significant(value)} op/byte",
     COUNT: text.figure,
 }
-_MOST_NAMED = 4
 
 
 def write(found: Difference, file: TextIO, threshold_pct: float) -> None:
@@ -66,8 +65,7 @@ def _kernel(kernel: Compared, threshold_pct: float) -> Iterator[RenderableType]:
         yield Text(f"Nothing that both reports know moved by more than {threshold_pct:g}%.")
     for side, which in (("before", "first"), ("after", "second")):
         if names := [change.figure for change in kernel.not_compared if getattr(change, side) is None]:
-            more = f" and {counted(len(names) - _MOST_NAMED, 'other figure')}" if len(names) > _MOST_NAMED else ""
-            yield inert(f"Unknown in the {which} report: {', '.join(names[:_MOST_NAMED])}{more}.", "yellow")
+            yield inert(f"Unknown in the {which} report: {text.some(names)}.", "yellow")
 
 
 def _row(change: Change) -> tuple[str, ...]:

@@ -75,6 +75,7 @@ def page(kernels: Sequence[Kernel], problems: Sequence[str] = ()) -> str:
         kernels=kernels,
         columns=_columns(several_files=len(names) > 1),
         overviews=charts.overviews(kernels),
+        names=text.short_names(kernels),
         anchors=anchors,
         shown=sorted(set(anchors)),
         file_name=_file_name,

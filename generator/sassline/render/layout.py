@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sassline.render.roofline import Chart, Rate
+from sassline.render.text import shortened
 
 _LONGEST_LABEL = 28
 _MOST_LABELS = 40
@@ -68,7 +69,7 @@ class Plot:
         return labels
 
     def _candidates(self, point: Rate) -> Iterator[Label]:
-        text = point.label if len(point.label) <= _LONGEST_LABEL else f"{point.label[: _LONGEST_LABEL - 1]}…"
+        text = shortened(point.label, _LONGEST_LABEL)
         half_width, half_height = 0.29 * self.font_size * len(text), 0.55 * self.font_size
         start = self.spot(point)
         for distance in _DISTANCES:

@@ -20,7 +20,7 @@ _STYLES = {OK: "bold green", ADVICE: "bold cyan", WARNING: "bold yellow"}
 _PROSE_WIDTH = 120
 _UNWRAPPED = 1 << 14
 _BAR_WIDTH = 40
-_LONGEST_NAME = 40
+_LONGEST_NAME, _LONGEST_PIPED_NAME = 32, 120
 
 
 def console_for(file: TextIO) -> Console:
@@ -56,10 +56,11 @@ def write_table(kernels: Sequence[Kernel], file: TextIO) -> None:
     for kernel in kernels:
         by_file.setdefault(kernel.identity.file, []).append(kernel)
     header = ("ID", "Kernel", "Time", *(section.analysis.title for section in SECTIONS))
-    for name, launches in by_file.items():
+    for path, launches in by_file.items():
         devices = dict.fromkeys(kernel.identity.device for kernel in launches if kernel.identity.device)
-        rows = tuple(_row(kernel, shorten=console.is_terminal) for kernel in launches)
-        show(console, inert(", ".join([name or "", *devices]), "bold"), table(Table("", header, rows)), "")
+        most = _LONGEST_NAME if console.is_terminal else _LONGEST_PIPED_NAME
+        rows = tuple(map(_row, launches, (text.shortened(name, most) for name in text.short_names(launches))))
+        show(console, inert(", ".join([path or "", *devices]), "bold"), table(Table("", header, rows)), "")
     show(console, Text("For the findings, choose launches with -k NAME or --launch ID, or add --format screen.", "dim"))
 
 
@@ -77,8 +78,7 @@ def inert(words: str, style: str = "") -> Text:
     return Text(text.printable(words), style)
 
 
-def _row(kernel: Kernel, shorten: bool) -> tuple[str, ...]:
-    name = f"{kernel.name[: _LONGEST_NAME - 3]}..." if shorten and len(kernel.name) > _LONGEST_NAME else kernel.name
+def _row(kernel: Kernel, name: str) -> tuple[str, ...]:
     headlines = (outcome.view.headline for outcome in kernel.outcomes.values())
     return (str(kernel.identity.index or 0), name, text.duration(kernel.identity.seconds), *headlines)
 

@@ -1,15 +1,17 @@
 """Words and numbers that the terminal and the page print alike."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
 
 from sassline.code_rows import LABELS, CodeRow
+from sassline.framing import KERNEL
 from sassline.results import Identity, Kernel
 from sassline.specs.model import Section
 from sassline_core.findings import Finding, SourceLine, Table, View
 from sassline_core.ncu_output import UNKNOWN, by_source_line
-from sassline_core.wording import percent, scaled
+from sassline_core.wording import counted, percent, scaled
 
 _NUMBER = re.compile(r"(under )?[-+]?[\d,.]+(e[-+]\d+)? ?(%|[A-Za-z/]{0,6})")
 _BLANKS = ("", "-", UNKNOWN)
@@ -50,9 +52,30 @@ def shape(sizes: Sequence[int]) -> str:
     return re.sub(r"(x1)+$", "", "x".join(map(str, sizes)))
 
 
+def short_names(kernels: Sequence[Kernel]) -> list[str]:
+    """Function names, with the template arguments where two kernels would otherwise look the same."""
+    instances = Counter(name for name, _ in {(kernel.name, kernel.identity.demangled_name) for kernel in kernels})
+    return [_instance(kernel) if instances[kernel.name] > 1 else kernel.name for kernel in kernels]
+
+
+def _instance(kernel: Kernel) -> str:
+    _, name, rest = (kernel.identity.demangled_name or "").partition(f"{kernel.name}<")
+    depth = 1
+    for length, character in enumerate(rest, 1):
+        depth += (character == "<") - (character == ">")
+        if not depth:
+            return name + rest[:length]
+    return kernel.name
+
+
+def shortened(name: str, most: int) -> str:
+    return name if len(name) <= most else f"{name[: most - 3]}..."
+
+
 def launch_facts(identity: Identity) -> list[str]:
     facts = [
-        identity.workload if identity.workload != "kernel" else None,
+        identity.workload if identity.workload != KERNEL else None,
+        identity.contains and f"{counted(len(identity.contains), 'kernel')} ({some(identity.contains)})",
         identity.seconds and duration(identity.seconds),
         identity.grid and f"grid {shape(identity.grid)}",
         identity.block and f"block {shape(identity.block)}",
@@ -60,6 +83,11 @@ def launch_facts(identity: Identity) -> list[str]:
         identity.compute_capability and f"cc {identity.compute_capability}",
     ]
     return [fact for fact in facts if isinstance(fact, str)]
+
+
+def some(names: Iterable[str], most: int = 4) -> str:
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(distinct[:most]) + (f" and {len(distinct) - most:,} more" if len(distinct) > most else "")
 
 
 def place(source: SourceLine | None) -> str:
