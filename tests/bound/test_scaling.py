@@ -7,7 +7,7 @@ from sassline_core.bound import ANALYSIS, scaling, units
 from sassline_core.bound.curve import Curve
 from sassline_core.bound.trips import round_trips
 from sassline_core.settings import Settings
-from support import edited, launch
+from support import edited, launch, launches
 
 
 @pytest.mark.parametrize("group", [sweeps.training, sweeps.validation])
@@ -81,6 +81,13 @@ def test_another_gpu_is_called_unvalidated():
     outcome = ANALYSIS.run(other)
     assert outcome.result.validated is False
     assert "measure before relying on it" in outcome.view.findings[1].text
+
+
+@pytest.mark.parametrize("report", ["kinds-range", "kinds-app-range"])
+def test_a_range_of_several_kernels_gets_a_class_and_no_estimate(report):
+    outcome = ANALYSIS.run(launches(report)[0])
+    assert (outcome.result.class_, outcome.result.fewest_sms) == ("latency", None)
+    assert "not for a range or graph" in outcome.missing[0].reason
 
 
 def test_whole_waves_make_steps():

@@ -5,6 +5,7 @@ import math
 from sassline_core import metrics, traffic
 from sassline_core.analysis import COLLECT
 from sassline_core.bound import units
+from sassline_core.bound.classes import is_one_launch
 from sassline_core.bound.curve import Curve
 from sassline_core.bound.trips import Trips, round_trips
 from sassline_core.chips import WARP_SIZE
@@ -38,7 +39,6 @@ _LINE_BYTES = 128
 _ASSUMED_BYTES_PER_TRIP = 256
 """Without SASS: one 8-byte load in flight per thread."""
 _PORT_BYTES_PER_CYCLE = 128
-
 
 _BLOCK_LIMITS = tuple(
     stock(f"launch__occupancy_limit_{limit}") for limit in ("blocks", "warps", "registers", "shared_mem", "barriers")
@@ -98,6 +98,8 @@ def demand(launch: Launch) -> Demand:
 
 
 def _shape(launch: Launch) -> tuple[int, int, int]:
+    if not is_one_launch(launch):
+        raise Unavailable("the SMs needed are estimated for one kernel, not for a range or graph of several", COLLECT)
     limits = [limit for metric in _BLOCK_LIMITS if (limit := launch.value(metric))]
     blocks, threads = launch.value(metrics.GRID_SIZE), launch.value(metrics.BLOCK_SIZE)
     if not (limits and blocks and threads):

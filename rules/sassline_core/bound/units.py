@@ -39,8 +39,8 @@ def _share(counter: str, chips: frozenset[int] = ALL, rollup: str = "avg") -> Me
     return Metric(f"{counter}.{rollup}.pct_of_peak_sustained_elapsed", chips)
 
 
-def _stock(*counters: str, rollup: str = "avg") -> tuple[Metric, ...]:
-    return tuple(stock(_share(counter, rollup=rollup).name) for counter in counters)
+def _stock(*counters: str) -> tuple[Metric, ...]:
+    return tuple(stock(_share(counter).name) for counter in counters)
 
 
 _HOPPER = frozenset({90})
