@@ -9,6 +9,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sassline.deploy.ncu import HARMLESS_ABORT
 from sassline_core.findings import SourceLine
 from sassline_core.sass.listing import Listing
 
@@ -40,7 +41,8 @@ def cuda_tool(name, version=CUDA):
 def run(*command, **options):
     """The command's output. It must succeed."""
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
-    assert done.returncode == 0, f"{command} ended with {done.returncode}:\n{done.stdout}{done.stderr}"
+    succeeded = done.returncode == 0 or (Path(command[0]).name == "ncu" and HARMLESS_ABORT in done.stderr)
+    assert succeeded, f"{command} ended with {done.returncode}:\n{done.stdout}{done.stderr}"
     return done.stdout
 
 

@@ -1,5 +1,6 @@
 """Runs an analysis as an ncu rule: adds the metrics that its section draws, and sends its findings."""
 
+import gc
 from collections.abc import Mapping, Sequence
 
 from sassline_core import settings
@@ -19,6 +20,7 @@ def apply(nv_rules: "Any", handle: object, analysis: Analysis, header: Sequence[
     """`header` has the keys of the section's header."""
     context = nv_rules.get_context(handle)
     host = _Host(nv_rules, context.frontend(), context.range_by_idx(0).action_by_idx(0))
+    gc.disable()  # A long listing is many objects that all stay alive, and collections keep rescanning them.
     try:
         launch = Launch(host.action, settings.of_pack())
         outcome = analysis.run(launch)
@@ -29,6 +31,8 @@ def apply(nv_rules: "Any", handle: object, analysis: Analysis, header: Sequence[
     except Exception as error:  # ncu would print a traceback, or nothing
         text = f"sassline failed on this launch ({type(error).__name__}: {error}). Please report it."
         host.send(shown(Finding("Internal error", text, WARNING)))
+    finally:
+        gc.enable()
 
 
 class _Host:

@@ -66,6 +66,17 @@ def test_everything_else_survives(annotated):
     assert metrics(list(read_launches(annotated))[-1], ours=False) == metrics(launches("integer")[-1], ours=False)
 
 
+@pytest.mark.parametrize("name", ["kinds-range", "kinds-graph", "kinds-processes", "markup"])
+def test_every_kind_of_result_gets_one_set_of_sections(name, tmp_path):
+    target = tmp_path / "new.ncu-rep"
+    annotate(report_path(name), "-o", target)
+    for old, new, result in zip(launches(name), read_launches(target), results(target), strict=True):
+        assert metrics(new, ours=False) == metrics(old, ours=False)
+        assert "sassline__bound_header_01" in metrics(new, ours=True)
+        for items in (result.Sections, result.RuleResults):
+            assert [item.Identifier for item in items].count("SasslineBound") == 1
+
+
 def test_names_that_a_later_block_adds_keep_their_meaning(tmp_path):
     source = FIXTURES / "reports" / "integer-basic.ncu-rep.xz"
     split = tmp_path / "split.ncu-rep"

@@ -12,7 +12,7 @@ from support import ROOT
 CORE = ROOT / "rules" / "sassline_core"
 MODULES = sorted(CORE.rglob("*.py"))
 IN_EVERY_NCU = {
-    *("abc", "array", "collections", "collections.abc", "contextlib", "enum", "functools", "heapq", "io"),
+    *("abc", "array", "collections", "collections.abc", "contextlib", "enum", "functools", "gc", "heapq", "io"),
     *("itertools", "math", "numbers", "operator", "os", "re", "sys", "time", "types"),
 }
 

@@ -17,6 +17,9 @@ from sassline.generate import OLDEST_NCU
 NO_DEPLOYMENT = "NV_COMPUTE_PROFILER_DISABLE_STOCK_FILE_DEPLOYMENT"
 """Set to 1, ncu loads its install's own sections, not the copy that it keeps in the user's documents."""
 
+HARMLESS_ABORT = "terminate called without an active exception"
+"""How ncu 2025.3 ends at times, after printing a listing in full."""
+
 _USUAL_FOLDERS = (
     "$CONDA_PREFIX",
     "$CUDA_HOME",
@@ -139,20 +142,15 @@ def _output(program: Path, words: Sequence[str], environment: Mapping[str, str])
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise UserError(f"cannot run {program}: {error}") from None
-    if done.returncode:
+    if done.returncode and HARMLESS_ABORT not in os.fsdecode(done.stderr):
         said = " ".join(os.fsdecode(done.stdout + done.stderr).split())
         raise UserError(f"`{program} {' '.join(words)}` ended with {done.returncode}: {said}")
     return os.fsdecode(done.stdout)
 
 
 def _read_tables(text: str) -> Loaded:
-    rows, errors = {}, {}
-    header: list[str] = []
-    for cells in csv.reader(io.StringIO(re.sub(r"(?m)^==\w+==.*\n", "", text))):
-        if cells[:1] in (["Identifier"], ["Filename"]):
-            header = cells
-        elif header[:1] == ["Identifier"] and len(cells) == len(header):
-            rows[cells[0]] = dict(zip(header, cells, strict=True))
-        elif header[:1] == ["Filename"] and cells:
-            errors[Path(cells[0]).resolve()] = " ".join(" ".join(cells[1:]).split())
+    listing, _, complaints = re.sub(r"(?m)^==\w+==.*\n", "", text).partition('"Filename","Error"')
+    rows = {row["Identifier"]: row for row in csv.DictReader(io.StringIO(listing.strip())) if row.get("Filename")}
+    # The second table leaves the quotes in its messages unescaped, so it is not valid CSV.
+    errors = {Path(file).resolve(): said.strip() for file, said in re.findall(r'(?m)^"(.+?)","(.*)', complaints)}
     return Loaded(rows, errors)
