@@ -18,8 +18,8 @@ from sassline import framing
 
 REPORTS = Path(__file__).resolve().parent.parent / "fixtures" / "reports"
 GIB = 1 << 30
-LINEAR = 1.2
-"""How much more a launch or an instruction may cost in the large case than in the small one."""
+LINEAR = 1.5
+"""How much more a launch or an instruction may add in the large case than in the small one. Quadratic would be 10."""
 
 WALK = """
 import sys, ncu_report
@@ -101,13 +101,19 @@ def libraries(folder: Path, repeats: int) -> Iterator[Target]:
 
 def launches(folder: Path, repeats: int) -> Iterator[Target]:
     few, many = (relaunched(unpacked("kinds-many", folder), count) for count in (100, 1000))
-    commands = {"100 launches": report(few), "1,000 launches": report(many), "the reader alone": ["-c", OPEN, many]}
+    commands = {
+        "1 launch": report(unpacked("markup", folder)),
+        "100 launches": report(few),
+        "1,000 launches": report(many),
+        "the reader alone": ["-c", OPEN, many],
+    }
     yield from growth("launch", *measure(repeats, commands))
 
 
 def instructions(folder: Path, repeats: int) -> Iterator[Target]:
     path = unpacked("long-code", folder)
     commands = {
+        "a short kernel": report(unpacked("markup", folder)),
         "5,000 instructions": report(path, "--launch", 0),
         "50,000 instructions": report(path, "--launch", 1),
         "the reader alone": ["-c", WALK, path, 1],
@@ -115,9 +121,10 @@ def instructions(folder: Path, repeats: int) -> Iterator[Target]:
     yield from growth("instruction", *measure(repeats, commands))
 
 
-def growth(unit: str, small: Cost, large: Cost, reader: Cost) -> Iterator[Target]:
-    yield Target(f"time per {unit}, large over small", large.seconds / small.seconds / 10, LINEAR)
-    yield Target(f"memory per {unit}, large over small", large.memory / small.memory / 10, LINEAR)
+def growth(unit: str, least: Cost, small: Cost, large: Cost, reader: Cost) -> Iterator[Target]:
+    """The large case is ten times the small one. What every run costs is taken off both, lest it hide the growth."""
+    for name, base, one, ten in zip(("time", "memory"), least, small, large, strict=True):
+        yield Target(f"{name} per {unit}, large over small", (ten - base) / (one - base) / 10, LINEAR)
     yield Target("GiB above the reader's own", (large.memory - reader.memory) / GIB, 1)
 
 

@@ -1,5 +1,6 @@
 """Analyses the launches of many files. What is wrong with one file or launch does not stop the others."""
 
+import atexit
 import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -79,8 +80,9 @@ class Batch:
 
 
 def analyse_files(paths: Sequence[Path], request: Request) -> Batch:
-    # Analysing code makes many objects that all stay alive, which Python's default would scan again and again.
+    # Analysing code makes many objects that stay alive, which Python would scan again and again, and once more at exit.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     batch = Batch(request)
     for path in paths:
         batch.add(path)

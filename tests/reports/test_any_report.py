@@ -1,0 +1,67 @@
+"""Every recorded report, and a launch with any of its metrics lost, gives valid JSON and a page."""
+
+import io
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sassline import code_rows
+from sassline.render import charts, html, terminal
+from sassline.results import analyse_launch, document
+from sassline_core.integer.limits import LEVEL_LABELS
+from support import FIXTURES, edited, launch, launches
+
+# The two with the most code have the benchmark and the analyses' own tests.
+REPORTS = sorted({path.name.partition(".")[0] for path in FIXTURES.glob("reports/*.xz")} - {"long-code", "libraries"})
+_LAUNCHES_OF_EACH = 4
+
+
+def leaves(value):
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [leaf for item in value for leaf in leaves(item)]
+    return [value]
+
+
+def check(found):
+    kernels = [replace(analyse_launch(one), hot_lines=code_rows.hot_lines(one)) for one in found]
+    for kernel in kernels:
+        for outcome in kernel.outcomes.values():
+            assert outcome.result is not None or outcome.missing
+            assert all(math.isfinite(leaf) for leaf in leaves(outcome) if isinstance(leaf, float))
+    screen = io.StringIO()
+    terminal.write_screens(kernels[:1], screen, details=True)
+    for text in (json.dumps(document(kernels), allow_nan=False), html.page(kernels), screen.getvalue()):
+        assert not re.search(r"\b(nan|inf|None(?! of))\b", text)
+    return kernels
+
+
+@pytest.mark.parametrize("report", REPORTS)
+def test_every_recorded_report(report):
+    found = launches(report)
+    kernels = check(found[:: math.ceil(len(found) / _LAUNCHES_OF_EACH)])
+    for level in LEVEL_LABELS:
+        if (chart := charts.overview(kernels, level)) and chart.roofs:
+            highest = max(roof.ops_per_second for roof in chart.roofs)
+            assert all(point.ops_per_second <= 1.02 * highest for point in chart.points)
+
+
+ORIGINAL = launch("triton", "product")
+COLLECTED = sorted(name for name in ORIGINAL.action.metric_names() if not name.startswith(("sassline", "device__")))
+FAMILIES = sorted({re.split(r"[._]+", name)[0] for name in COLLECTED})
+
+
+@settings(max_examples=30)
+@given(st.sets(st.sampled_from(COLLECTED), max_size=12), st.sets(st.sampled_from(FAMILIES), max_size=3), st.booleans())
+def test_a_failed_collection(names, families, absent):
+    """ncu leaves NaN where a counter failed. Counts by instruction or opcode are whole or absent."""
+    lost = [name for name in COLLECTED if name in names or name.startswith(tuple(families))]
+    instanced = {name for name in lost if ORIGINAL.action.metric_by_name(name).num_instances()}
+    check([edited(ORIGINAL, {name: None if absent or name in instanced else math.nan for name in lost})])
