@@ -14,6 +14,7 @@ from sassline_core.wording import counted, percent, scaled
 
 _WORTH_ADVICE_PCT = 5.0
 _MARKERS_PER_FORM = 16
+_TURING = 75
 _PTX = {
     forms.WARP: "warp-level MMA (mma.sync)",
     forms.WARPGROUP: "warpgroup MMA (wgmma.mma_async)",
@@ -42,12 +43,12 @@ def emulations(launch: Launch, found: Survey) -> Iterator[Finding]:
             at = phrases.place(source_lines(launch, use))
             ops = scaled(use.requested * request.ops_each, "op")
             text = (
-                f"The source asks {counted(use.requested, 'time')} for {phrases.asked(request)} into "
-                f"{request.accumulator.upper()} ({ops}){at and f' at {at}'}. "
+                f"An MMA is emulated. The source asks {counted(use.requested, 'time')} for {phrases.asked(request)} "
+                f"into {request.accumulator.upper()} ({ops}){at and f' at {at}'}. "
                 f"{_what_ran(launch, use)} {native}"
             )
             note = f"{phrases.asked(request)} is emulated here. {native}"
-            yield Finding("Emulated MMA", text, ADVICE, markers=markers(launch, use, note))
+            yield Finding("Emulation", text, ADVICE, markers=markers(launch, use, note))
 
 
 def _what_ran(launch: Launch, use: Use) -> str:
@@ -98,6 +99,8 @@ def _gain(launch: Launch, use: Use) -> tuple[float, str, Use] | None:
     if own is None or reachable is None or form.family is None:
         return None
     half_result = form._replace(accumulator="fp16")
+    if launch.cc == _TURING and form.shape == (8, 8, 4):
+        return 0, "HMMA.884 is Volta's form, kept for compatibility: Turing's own is m16n8k8.", use
     if faster := peaks.faster_families(launch, form):
         other, peak = faster[0]
         instead, best = _PTX[other.issue or forms.WARP], peak.ops_per_cycle

@@ -207,3 +207,9 @@ def total(launch: Launch) -> int | None:
     """All tensor ops, where the report has each of the finest counters."""
     totals = [launch.value(stock(f"{PREFIX}{leaf}.sum")) for leaf in LEAVES[launch.cc]]
     return None if None in totals else round(sum(filter(None, totals)))
+
+
+def covering(metric: str, cc: int) -> list[str]:
+    """This chip's finest counters for the ops that another chip's counter counts."""
+    form = _named(metric.removeprefix(PREFIX).removesuffix("_realtime"))
+    return [name for name, leaf in leaf_forms(cc).items() if form and may_be_same(form._replace(family=None), leaf)]

@@ -7,8 +7,9 @@ from sassline_core.mma.forms import Form
 from sassline_core.mma.origins import A, B, C, D, Origins
 from sassline_core.mma.requests import Request
 from sassline_core.records import Record
+from sassline_core.sass.listing import Listing
 from sassline_core.sass.registers import Access
-from sassline_core.sass.syntax import REGISTER, Operand
+from sassline_core.sass.syntax import REGISTER, Instruction, Operand
 
 _ADDS = ("FADD", "FADD2", "HADD2", "HFMA2")
 _LOWER_HALF, _UPPER_HALF = 0x7610, 0x7632
@@ -23,9 +24,13 @@ class Expansion(Record):
     others: frozenset[int] = frozenset()
 
 
-def widens_fp8(found: Access) -> bool:
-    modifiers = found.instruction.modifiers
-    return found.base == "F2FP" and "UNPACK_B" in modifiers and ("E4M3" in modifiers or "E5M2" in modifiers)
+def _widens_fp8(instruction: Instruction) -> bool:
+    return instruction.mnemonic == "F2FP" and instruction.modifiers[1:3] in (("E4M3", "UNPACK_B"), ("E5M2", "UNPACK_B"))
+
+
+def fp8_conversions(listing: Listing) -> list[int]:
+    """Use with `listing.once`."""
+    return [index for index, instruction in enumerate(listing.instructions) if _widens_fp8(instruction)]
 
 
 def fp8_as_fp16(origins: Origins, second: int, form: Form) -> Expansion | None:
@@ -65,7 +70,7 @@ def _conversions(origins: Origins, mma: int, sparse: bool) -> set[int] | None:
     conversions = set()
     for value in origins.fragment(mma, A) + origins.fragment(mma, B):
         for writer in origins.writers(value, _rearranged) if sparse else origins.writers(value):
-            if writer is None or not widens_fp8(origins.accesses[writer]):
+            if writer is None or not _widens_fp8(origins.accesses[writer].instruction):
                 return None
             conversions.add(writer)
     return conversions

@@ -30,7 +30,7 @@ def work_finding(launch: Launch, result: Mma) -> Iterator[Finding]:
     for ops, path in ran:
         share = result.work_pct[path]
         parts.append(f"{phrases.path(path)} {scaled(ops, 'op')}{'' if share is None else f' ({percent(share)})'}")
-    text = f"Work by path: {', '.join(parts)}.{_intensities(launch, result)}"
+    text = f"Its ops are {listed(parts)}.{_intensities(launch, result)}"
     yield Finding("Work by path", text, detail=len(ran) == 1)
 
 

@@ -19,12 +19,24 @@ _CUT_DOWN = ("H20", "CMP")
 
 class SmallShape(Record):
     rate: float
+    """The share of its family's peak that it can reach."""
     instead: str
 
 
-# Shapes that cannot reach their family's peak, by (chip, family, input, shape). Measured on an H100.
-SMALL_SHAPES: dict[tuple[int, str | None, str | None, Shape | None], SmallShape] = {
-    (90, "DMMA", "fp64", (8, 8, 4)): SmallShape(0.5, "m16n8k16"),
+# Measured on an H100 with mma_shapes.cu, as ops per busy cycle of the tensor pipe. By (input, shape, sparse).
+_SMALL_SHAPES: dict[int, dict[tuple[str | None, Shape | None, bool | None], SmallShape]] = {
+    90: {
+        ("fp64", (8, 8, 4), False): SmallShape(1 / 2, "m16n8k16"),
+        ("fp16", (16, 8, 8), False): SmallShape(3 / 4, "m16n8k16"),
+        ("bf16", (16, 8, 8), False): SmallShape(3 / 4, "m16n8k16"),
+        ("tf32", (16, 8, 4), False): SmallShape(3 / 4, "m16n8k8"),
+        ("int8", (8, 8, 16), False): SmallShape(3 / 8, "m16n8k32"),
+        ("int8", (16, 8, 16), False): SmallShape(3 / 4, "m16n8k32"),
+        ("int1", (8, 8, 128), False): SmallShape(3 / 8, "m16n8k256"),
+        ("int1", (16, 8, 128), False): SmallShape(3 / 4, "m16n8k256"),
+        ("fp16", (16, 8, 16), True): SmallShape(2 / 3, "m16n8k32"),
+        ("int8", (16, 8, 32), True): SmallShape(2 / 3, "m16n8k64"),
+    }
 }
 
 
@@ -74,7 +86,7 @@ def faster_families(launch: Launch, form: Form) -> list[tuple[Form, Peak]]:
 
 
 def small_shape(launch: Launch, form: Form) -> SmallShape | None:
-    return None if form.sparse else SMALL_SHAPES.get((launch.cc, form.family, form.input, form.shape))
+    return _SMALL_SHAPES.get(launch.cc, {}).get((form.input, form.shape, form.sparse))
 
 
 def reachable(launch: Launch, form: Form) -> float | None:

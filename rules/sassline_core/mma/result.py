@@ -36,6 +36,7 @@ class Mma(Record):
     forms: tuple[dict[str, object], ...]
     not_executed: tuple[dict[str, object], ...] | None
     placeholder_ops: int | None
+    predicated_off_ops: int | None
     nvprof_levels: rates.Levels
     work_ops: dict[str, int | None]
     work_pct: dict[str, float | None]
@@ -54,6 +55,7 @@ def build(launch: Launch, found: Survey, work_ops: dict[str, int | None], charts
         forms=tuple(_form(launch, use) for use in found.uses),
         not_executed=tuple(_idle(launch, use) for use in found.never_run) if found.evidence == survey.SASS else None,
         placeholder_ops=found.placeholder_ops,
+        predicated_off_ops=found.predicated_off_ops,
         nvprof_levels=rates.nvprof_levels(launch, found),
         work_ops=work_ops,
         work_pct={path: 100 * ops / total if ops_known and ops is not None else None for path, ops in work_ops.items()},

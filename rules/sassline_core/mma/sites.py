@@ -14,12 +14,12 @@ from sassline_core.sass.listing import Listing
 # The chips on which ptxas emulates some form in each way.
 CALLS_ROUTINES = between(80)
 WIDENS_FP8 = between(90, 110)
-PADS_ROWS = between(100)
+PADS_ROWS = SORTS_METADATA = between(100)
 SIGNS_OF_EMULATION = (
     (CALLS_ROUTINES, ("CALL", "HADD2", "FFMA", "FADD")),
     (between(90), ("CALL", "IMMA")),
     (between(90), ("CALL", "BMMA")),
-    (between(100), ("CALL", "HMMA", "SHFL")),
+    (SORTS_METADATA, ("CALL", "HMMA", "SHFL")),
     (WIDENS_FP8, ("F2FP", "HMMA")),
     (PADS_ROWS, ("IMMA",)),
 )
@@ -56,7 +56,9 @@ class Sites:
         has_routines = listing.cc in CALLS_ROUTINES and "RET" in names and bool(self._native or "HADD2" in names)
         if has_routines:
             self._claim_called()
-        self._claim_inline("F2FP" in names, has_routines)
+        self._claim_inline()
+        if has_routines and listing.cc in SORTS_METADATA:
+            self._claim_sorted()
         for index, form in self._native.items():
             self._group(form, None).mmas[index] = 1
 
@@ -91,9 +93,9 @@ class Sites:
                 group.scalar_ops[site] = scalar_ops
         self._forget(inside)
 
-    def _claim_inline(self, converts: bool, has_routines: bool) -> None:
+    def _claim_inline(self) -> None:
         listing = self._listing
-        widens = converts and listing.cc in WIDENS_FP8
+        widens = listing.cc in WIDENS_FP8 and bool(self._native) and bool(listing.once(inline.fp8_conversions))
         if not widens and listing.cc not in PADS_ROWS:
             return
         candidates = {index: form for index, form in self._native.items() if form.issue == forms.WARP}
@@ -107,8 +109,6 @@ class Sites:
                 group.requests.update(dict.fromkeys(found.requested_at, 1))
                 group.others.update(dict.fromkeys(found.others, 1))
                 self._forget(found.mmas)
-        if has_routines:
-            self._claim_sorted()
 
     def _claim_sorted(self) -> None:
         """Charges each sparse MMA with the routine that sorts its metadata. That alone makes it an emulation."""

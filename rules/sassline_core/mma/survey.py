@@ -55,6 +55,8 @@ class Survey(Record):
     """What the op counters count and no MMA did. None where it cannot be told from real work."""
     doubtful_ops: int = 0
     """Left out of `uses`, since they are probably placeholders."""
+    predicated_off_ops: int | None = None
+    """Of MMAs that a warp reached with a false guard. Measured on an H100: the op counters count them too."""
 
 
 def survey(launch: Launch) -> Survey | None:
@@ -90,6 +92,13 @@ def _from_sass(executed: Executed) -> Survey:
     found = executed.listing.once(Sites)
     uses = [_use(executed, form, request, group) for (form, request), group in found.groups.items()]
     placeholders = sum(executions(executed, index) or 0 for index in found.placeholders)
+    skipped = (
+        (executed.warps[index] - count) * mmas * (form.ops_each or 0)
+        for (form, _), group in found.groups.items()
+        for index, mmas in group.mmas.items()
+        if executed.listing.instructions[index].mnemonic in FAMILIES and form.issue != forms.TCGEN05
+        if (count := executions(executed, index)) is not None
+    )
     ran = tuple(use for use in uses if use.instructions != 0 or use.requested)
     return Survey(
         SASS,
@@ -97,6 +106,7 @@ def _from_sass(executed: Executed) -> Survey:
         emulated=any(use.request for use in ran),
         never_run=tuple(use for use in uses if use not in ran),
         placeholder_ops=placeholders * (_PLACEHOLDER.ops_each or 0),
+        predicated_off_ops=sum(skipped),
     )
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from sassline_core.findings import WARNING, Finding, Table, View
 from sassline_core.launch import Launch
 from sassline_core.mma import advice, counters, forms, paths_view, phrases, rates, survey
+from sassline_core.mma.inline import fp8_conversions
 from sassline_core.mma.result import HFMA2_ON_TENSOR_PIPE, PIPE_ACTIVITY, Mma, source_lines
 from sassline_core.mma.rooflines import Rooflines
 from sassline_core.mma.survey import Survey, Use
+from sassline_core.sass.listing import executed_code
 from sassline_core.wording import counted, listed, percent, scaled
 
 NOT_MEASURED = View("not measured", (), {"answer": "not measured"})
@@ -15,12 +17,6 @@ NOT_MEASURED = View("not measured", (), {"answer": "not measured"})
 _FORMS_IN_TEXT = 4
 _VISIBLE_ACTIVITY_PCT = 0.05
 _COUNTER_TOLERANCE = 0.01
-_EVIDENCE = {
-    survey.SASS: "no MMA instruction ran",
-    survey.OPCODES: "no MMA instruction ran",
-    survey.MNEMONICS: "no MMA instruction ran",
-    survey.OP_COUNTERS: "every tensor op counter is 0",
-}
 _HEADER = ("Opcode", "Shape", "Types", "Asked for", "Instructions", "Ops", "Peak", "Share of peak", "Source")
 
 
@@ -30,7 +26,9 @@ def view(launch: Launch, found: Survey, result: Mma, charts: Rooflines) -> View:
         *advice.emulations(launch, found),
         *_never_run(launch, found),
         *advice.faster_form(launch, found),
+        *_dequantised(launch, found),
         *_misleading_counters(launch, found),
+        *_disagreement(launch, found, result),
         *paths_view.work_finding(launch, result),
         paths_view.roofline_finding(launch, charts),
     )
@@ -84,8 +82,9 @@ def _verdict(launch: Launch, found: Survey, result: Mma) -> Finding:
     elif mmas:
         text = " ".join(["Tensor cores were not used: this GPU has none, and runs MMAs on other units.", *described])
     else:
-        text = f"Tensor cores were not used: {_EVIDENCE[found.evidence]}."
-    return Finding("Tensor cores", text, table=table)
+        why = "every tensor op counter is 0" if found.evidence == survey.OP_COUNTERS else "no MMA instruction ran"
+        text = f"Tensor cores were not used: {why}."
+    return Finding("Verdict", text, table=table)
 
 
 def _sentence(launch: Launch, use: Use) -> str:
@@ -133,10 +132,27 @@ def _never_run(launch: Launch, found: Survey) -> Iterator[Finding]:
     )
 
 
+def _dequantised(launch: Launch, found: Survey) -> Iterator[Finding]:
+    """The source's own conversions are no emulation, but they look like FP8 MMA to whoever wrote FP8 types."""
+    executed = launch.once(executed_code)
+    taken = {use.request.input if use.request else use.form.input for use in found.uses}
+    if executed and "fp16" in taken and "fp8" not in taken:
+        conversions = sum(executed.warps[index] for index in executed.listing.once(fp8_conversions))
+        if conversions:
+            text = f"No FP8 MMA ran: the kernel itself converts FP8 to FP16, in {counted(conversions, 'instruction')}."
+            yield Finding("FP8", text)
+
+
 def _misleading_counters(launch: Launch, found: Survey) -> Iterator[Finding]:
     mmas = [use for use in found.uses if use.form.is_mma]
     activity = launch.value(*PIPE_ACTIVITY) or 0
-    if not mmas and activity >= _VISIBLE_ACTIVITY_PCT and launch.cc in HFMA2_ON_TENSOR_PIPE:
+    if found.predicated_off_ops:
+        text = (
+            f"Another {scaled(found.predicated_off_ops, 'op')} of MMAs are predicated off. They do no work, but ncu's "
+            "op counters count them, and they occupy the tensor pipe: a branch around them would not."
+        )
+        yield Finding("Misleading counter", text)
+    elif not mmas and activity >= _VISIBLE_ACTIVITY_PCT and launch.cc in HFMA2_ON_TENSOR_PIPE:
         text = f"ncu's {percent(activity)} of tensor pipe activity is HFMA2.MMA: half arithmetic or a move, not an MMA."
         yield Finding("Misleading counter", text)
     if found.placeholder_ops:
@@ -145,12 +161,17 @@ def _misleading_counters(launch: Launch, found: Survey) -> Iterator[Finding]:
             "the compiler marks a warpgroup commit with an HGMMA that has no destination."
         )
         yield Finding("Misleading counter", text, detail=any(use.form.input == "fp16" for use in mmas))
-    if found.evidence == survey.SASS and all(use.ops is not None for use in mmas):
-        from_code = sum(use.ops or 0 for use in mmas) + (found.placeholder_ops or 0)
-        total = counters.total(launch)
-        if total is not None and abs(total - from_code) > _COUNTER_TOLERANCE * max(total, from_code):
-            text = (
-                f"The executed instructions make {scaled(from_code, 'op')}, but the op counters {scaled(total, 'op')}. "
-                "ncu collects them in different passes, so the kernel may not do the same work every time."
-            )
-            yield Finding("Counts disagree", text, WARNING)
+
+
+def _disagreement(launch: Launch, found: Survey, result: Mma) -> Iterator[Finding]:
+    total = counters.total(launch) if found.evidence == survey.SASS else None
+    if total is None or result.ops is None:
+        return
+    least = result.ops + (found.placeholder_ops or 0)
+    most = least + (found.predicated_off_ops or 0)
+    if not least * (1 - _COUNTER_TOLERANCE) <= total <= most * (1 + _COUNTER_TOLERANCE):
+        text = (
+            f"The executed MMAs make {scaled(least, 'op')}, but the op counters {scaled(total, 'op')}. "
+            "ncu collects them in different passes, so the kernel may not do the same work every time."
+        )
+        yield Finding("Counts disagree", text, WARNING)
