@@ -4,7 +4,7 @@ import NvRules
 # ncu drops a rule that fails to import, without a word.
 try:
     from sassline_core import __version__, ncu_host
-    from sassline_core.bound import ANALYSIS
+    from sassline_core.bound.entry import ANALYSIS
 
     FAILURE = ""
 except Exception as error:

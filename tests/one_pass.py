@@ -2,8 +2,8 @@
 
 from itertools import product
 
-from sassline_core import metrics
-from sassline_core.bound import classes, units
+from sassline_core import metrics, units
+from sassline_core.bound import classes
 from sassline_core.launch import Launch
 from support import edited, launches
 

@@ -6,7 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import mean
 
-from sassline_core.bound import ANALYSIS, scaling, units
+from sassline_core import units
+from sassline_core.bound import scaling
+from sassline_core.bound.entry import ANALYSIS
 from sassline_core.launch import Launch
 from support import FIXTURES, ROOT, launches
 

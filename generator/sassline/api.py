@@ -12,8 +12,9 @@ from sassline.reader import read_launches
 from sassline.results import analyse_launch, identify, record
 from sassline.summary import summarise
 from sassline.user_settings import load_settings
-from sassline_core.bound import QUICK_SET, units
+from sassline_core import units
 from sassline_core.bound.curve import Curve
+from sassline_core.bound.entry import QUICK_SET
 from sassline_core.launch import Launch, Unavailable
 from sassline_core.settings import Settings
 

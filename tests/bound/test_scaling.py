@@ -3,8 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sweeps
-from sassline_core.bound import ANALYSIS, scaling, units
+from sassline_core import units
+from sassline_core.bound import scaling
 from sassline_core.bound.curve import Curve
+from sassline_core.bound.entry import ANALYSIS
 from sassline_core.bound.trips import round_trips
 from sassline_core.settings import Settings
 from support import edited, launch, launches

@@ -2,7 +2,8 @@
 
 import pytest
 
-from sassline_core.integer import ANALYSIS, pipelines
+from sassline_core.integer import pipelines
+from sassline_core.integer.entry import ANALYSIS
 from sassline_core.metrics import stock
 from sassline_core.sass.opcodes import ALU, FMA, FMA_HEAVY, XU
 from sassline_core.settings import Settings

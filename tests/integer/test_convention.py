@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sassline_core.integer import ANALYSIS, truth_tables
+from sassline_core.integer import truth_tables
+from sassline_core.integer.entry import ANALYSIS
 from sassline_core.integer.work import work_of
 from sassline_core.launch import Launch
 from sassline_core.sass.listing import Listing, executed_code

@@ -4,7 +4,8 @@ import pytest
 
 from sassline.results import plain
 from sassline_core.metrics import stock
-from sassline_core.mma import ANALYSIS, counters, rates
+from sassline_core.mma import counters, rates
+from sassline_core.mma.entry import ANALYSIS
 from support import ANSWERS, edited, launch, launches
 
 PRODUCT_OPS = 2 * 2048**3

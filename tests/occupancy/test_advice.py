@@ -2,9 +2,9 @@
 
 import pytest
 
-from sassline_core.bound import units
+from sassline_core import units
 from sassline_core.findings import ADVICE
-from sassline_core.occupancy import ANALYSIS
+from sassline_core.occupancy.entry import ANALYSIS
 from sassline_core.occupancy.reading import read_shape
 from support import ROOT, edited, launch, launches
 

@@ -1,6 +1,7 @@
 import pytest
 
-from sassline_core.occupancy import ANALYSIS, causes, reading
+from sassline_core.occupancy import causes, reading
+from sassline_core.occupancy.entry import ANALYSIS
 from support import ANSWERS, edited, launch, launches
 
 WITHOUT_BLOCK_COUNTER = {reading.BLOCK_CYCLES.name: None}

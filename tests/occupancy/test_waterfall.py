@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from sassline_core.findings import WARNING
 from sassline_core.launch import Launch
-from sassline_core.occupancy import ANALYSIS, causes
+from sassline_core.occupancy import causes
 from sassline_core.occupancy.calculator import Shape, fit
+from sassline_core.occupancy.entry import ANALYSIS
 from sassline_core.occupancy.hardware import SMS
 
 

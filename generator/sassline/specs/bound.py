@@ -2,7 +2,7 @@
 
 from sassline.specs.model import Bars, Page, Section, Value
 from sassline_core.analysis import SET
-from sassline_core.bound import ANALYSIS, QUICK_SET
+from sassline_core.bound.entry import ANALYSIS, QUICK_SET
 
 SECTION = Section(
     ANALYSIS,

@@ -1,7 +1,7 @@
 """What the Integer Roofline section draws."""
 
 from sassline.specs.model import Bars, Page, Point, Roof, Roofline, Section, Value
-from sassline_core.integer import ANALYSIS
+from sassline_core.integer.entry import ANALYSIS
 from sassline_core.integer.limits import LEVEL_LABELS
 from sassline_core.integer.roles import ROLES
 from sassline_core.integer.work import WIDTHS

@@ -1,7 +1,7 @@
 """What the Tensor Cores section draws."""
 
 from sassline.specs.model import Bars, Page, Section, Value
-from sassline_core.mma import ANALYSIS
+from sassline_core.mma.entry import ANALYSIS
 
 SECTION = Section(
     ANALYSIS,

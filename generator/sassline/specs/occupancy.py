@@ -1,7 +1,7 @@
 """What the Occupancy Breakdown section draws."""
 
 from sassline.specs.model import Bars, Page, Section, Value
-from sassline_core.occupancy import ANALYSIS
+from sassline_core.occupancy.entry import ANALYSIS
 
 SECTION = Section(
     ANALYSIS,

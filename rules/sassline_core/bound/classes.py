@@ -2,11 +2,10 @@
 
 from itertools import product
 
-from sassline_core import metrics
-from sassline_core.bound import units
-from sassline_core.bound.units import COMPUTE, MEMORY, Load
+from sassline_core import metrics, units
 from sassline_core.launch import Launch
 from sassline_core.records import Record
+from sassline_core.units import COMPUTE, MEMORY, Load
 
 LATENCY, SMALL = "latency", "small"
 

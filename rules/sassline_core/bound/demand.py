@@ -2,9 +2,8 @@
 
 import math
 
-from sassline_core import metrics, traffic
+from sassline_core import metrics, traffic, units
 from sassline_core.analysis import COLLECT
-from sassline_core.bound import units
 from sassline_core.bound.classes import is_one_launch
 from sassline_core.bound.curve import Curve
 from sassline_core.bound.trips import Trips, round_trips

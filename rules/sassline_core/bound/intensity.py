@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from sassline_core import traffic
-from sassline_core.bound import units
+from sassline_core import traffic, units
 from sassline_core.chips import CHIPS, WARP_SIZE
 from sassline_core.launch import Launch
 from sassline_core.mma import rates, work

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from sassline_core import metrics
-from sassline_core.bound import classes, scaling, units
+from sassline_core import metrics, units
+from sassline_core.bound import classes, scaling
 from sassline_core.bound.classes import LATENCY, SMALL, Verdict
 from sassline_core.bound.intensity import INSTRUCTIONS, Intensity
 from sassline_core.bound.scaling import Scaling
-from sassline_core.bound.units import COMPUTE, Load
 from sassline_core.findings import ADVICE, OK, Finding, View
 from sassline_core.launch import Launch
+from sassline_core.units import COMPUTE, Load
 from sassline_core.wording import counted, listed, percent, scaled
 
 _CHARTED_SLOWDOWN = 4.0

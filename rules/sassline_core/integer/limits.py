@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from sassline_core import traffic
-from sassline_core.bound import units
+from sassline_core import traffic, units
 from sassline_core.chips import WARP_SIZE
 from sassline_core.integer import pipelines
 from sassline_core.launch import Launch

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 
-from sassline_core.bound.units import BUSY_PCT
 from sassline_core.findings import ADVICE, OK, WARNING, Finding, Table, View
 from sassline_core.integer import pipelines
 from sassline_core.integer.advice import costly_idioms
@@ -17,6 +16,7 @@ from sassline_core.launch import Launch
 from sassline_core.metrics import Metric, stock
 from sassline_core.sass.opcodes import row
 from sassline_core.traffic import MEASURED
+from sassline_core.units import BUSY_PCT
 from sassline_core.wording import counted, listed, percent, scaled
 
 ISSUED = Metric("sm__inst_executed.sum")

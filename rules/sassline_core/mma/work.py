@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from sassline_core.integer.tally import tally
 from sassline_core.launch import Launch
 from sassline_core.metrics import Metric, stock
 from sassline_core.mma import counters
@@ -73,8 +74,6 @@ def ops_by_path(launch: Launch, found: Survey) -> dict[str, int | None]:
 
 
 def _integer_ops(launch: Launch) -> int | None:
-    from sassline_core.integer.tally import tally  # here, because the integer roofline imports this package
-
     counted = launch.once(tally)
     return round(sum(counted.totals.values())) if counted else None
 

@@ -2,7 +2,7 @@
 
 import math
 
-from sassline_core.bound import units
+from sassline_core import units
 from sassline_core.launch import Launch
 from sassline_core.occupancy import causes
 from sassline_core.occupancy.calculator import Fit, Grid, Shape
