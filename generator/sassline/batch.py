@@ -50,6 +50,9 @@ class Batch:
         except UserError as error:
             self.problems.append(str(error))
 
+    def choices(self) -> str:
+        return f"the kernels are {some([*self.passed_over, *(kernel.name for kernel in self.kernels)], 8)}"
+
     def _add_file(self, path: Path) -> None:
         request = self.request
         try:
@@ -80,13 +83,19 @@ class Batch:
 
 
 def analyse_files(paths: Sequence[Path], request: Request) -> Batch:
+    """A filter that leaves no launch is one of the problems."""
+    batch = analyse_all(paths, request)
+    if batch.passed_over and not batch.kernels:
+        where = f"{paths[0]}: " if len(paths) == 1 else ""
+        batch.problems.append(f"{where}no launch matches the filter; {batch.choices()}")
+    return batch
+
+
+def analyse_all(paths: Sequence[Path], request: Request) -> Batch:
     # Analysing code makes many objects that stay alive, which Python would scan again and again, and once more at exit.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     batch = Batch(request)
     for path in paths:
         batch.add(path)
-    if batch.passed_over and not batch.kernels:
-        where = f"{paths[0]}: " if len(paths) == 1 else ""
-        batch.problems.append(f"{where}no launch matches the filter; the kernels are {some(batch.passed_over, 8)}")
     return batch

@@ -47,9 +47,13 @@ def deliver(content: str | bytes, target: Path | None) -> None:
         raise UserError(f"cannot write {target}: {error.strerror}") from None
 
 
-def finish(problems: Sequence[str]) -> None:
+def complain(problems: Sequence[str]) -> None:
     sys.stdout.flush()
     for problem in problems:
         print(f"sassline: {printable(problem)}", file=sys.stderr)
+
+
+def finish(problems: Sequence[str]) -> None:
+    complain(problems)
     if problems:
         raise typer.Exit(BAD_INPUT)

@@ -1,5 +1,7 @@
 """The H100's reports against what the sources imply and what the hardware counted."""
 
+import re
+
 import pytest
 
 from sassline.results import plain
@@ -14,6 +16,11 @@ PIPE = "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_"
 
 def mma(found):
     return plain(ANALYSIS.run(found).result)
+
+
+def counted(found):
+    totals = ("src_fp16", "src_bf16_dst_fp32", "src_tf32_dst_fp32", "src_fp64", "src_fp8", "src_int8", "src_int1")
+    return sum(found.need(stock(f"{counters.PREFIX}{name}.sum")) for name in totals)
 
 
 @pytest.mark.parametrize("kernel", ANSWERS["mma"])
@@ -39,9 +46,7 @@ def test_cublas_products_have_their_known_size():
 def test_ops_equal_the_counters_but_for_placeholders(report):
     for found in launches(report):
         result = mma(found)
-        totals = ("src_fp16", "src_bf16_dst_fp32", "src_tf32_dst_fp32", "src_fp64", "src_fp8", "src_int8", "src_int1")
-        counted = sum(found.need(stock(f"{counters.PREFIX}{name}.sum")) for name in totals)
-        assert result["ops"] + result["placeholder_ops"] == counted, found.name
+        assert result["ops"] + result["placeholder_ops"] == counted(found), found.name
 
 
 @pytest.mark.parametrize("kernel", [name for name, answer in ANSWERS["mma"].items() if answer["tensor_cores"]])
@@ -107,3 +112,23 @@ def test_source_column_sums_to_the_ops():
     for kernel in ("int4_emulated", "fp8_via_f16", "wgmma_fp8"):
         found = launch("mma", kernel)
         assert sum(ANALYSIS.columns(found)["tensor_ops"].values()) == mma(found)["ops"]
+
+
+def test_native_shapes_match_their_names_and_the_counters():
+    assert len(launches("mma-shapes")) == 24
+    for found in launches("mma-shapes"):
+        shape, given, *sparse = found.name.split("_")
+        m, n, k = map(int, re.findall(r"\d+", shape))
+        result = mma(found)
+        (form,) = result["forms"]
+        assert (form["shape"], form["input"], form["sparse"]) == ([m, n, k], given, bool(sparse))
+        assert form["ops"] == 2 * m * n * k * 256 * 4 * (528 if m == 64 else 2112)
+        assert form["ops"] + result["placeholder_ops"] == counted(found)
+        assert max(result["nvprof_levels"].values()) == pytest.approx(found.need(stock(PIPE + "elapsed")) / 10, abs=1)
+
+
+def test_triton_products_have_their_known_size():
+    *products, attention = (mma(found) for found in launches("mma-triton"))
+    ran = [(form["input"], form["ops"]) for result in products for form in result["forms"]]
+    assert ran == [(given, 2 * 512**3) for given in ("fp16", "tf32", "int8", "fp8", "fp16")]
+    assert {form["input"]: form["ops"] for form in attention["forms"]} == {"fp8": 2 * 512**3, "fp16": 2 * 512**3}

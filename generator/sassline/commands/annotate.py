@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from sassline.deploy.options import Weights
-from sassline.report_options import Reader
+from sassline.options import Reader, Weights
 
 
 def command(

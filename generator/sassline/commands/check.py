@@ -1,4 +1,4 @@
-from enum import IntEnum, StrEnum
+from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -6,17 +6,12 @@ import typer
 
 from sassline.errors import UserError
 from sassline.kernel_filter import KernelOption, NameBase, NameBaseOption, kernel_filter
-from sassline.report_options import Reader
+from sassline.options import Reader, TextOrJson, TextOrJsonOption
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from sassline_core.launch import Launch
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
 
 
 class Ending(IntEnum):
@@ -43,7 +38,7 @@ def command(
     min_occupancy: Annotated[
         float | None, typer.Option(metavar="PCT", help="Achieved occupancy is at least this.")
     ] = None,
-    form: Annotated[Format, typer.Option("--format", help="Of standard output.")] = Format.TEXT,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     reader: Reader = None,
 ) -> None:
     """Require things of every chosen launch, for CI.
@@ -57,7 +52,7 @@ def command(
       sassline check report.ncu-rep -k gemm --tensor-cores bf16:fp32 --min-occupancy 25
     """
     from sassline import checks, output
-    from sassline.batch import Request, analyse_files
+    from sassline.batch import Request, analyse_all
     from sassline.reader import bundled_reader
     from sassline.render.text import printable
     from sassline.results import SCHEMA
@@ -70,18 +65,16 @@ def command(
         raise UserError("nothing to check: give --tensor-cores, --no-emulation or --min-occupancy")
 
     filters = {expression: kernel_filter([expression], name_base) for expression in kernel or ()}
-    unmatched, names = dict(filters), dict[str, None]()
+    unmatched = dict(filters)
 
     def wanted(launch: "Launch") -> bool:
-        names[launch.name] = None
         matching = [expression for expression, matches in filters.items() if matches(launch)]
         for expression in matching:
             unmatched.pop(expression, None)
         return bool(matching) or not filters
 
-    batch = analyse_files(files, Request(Settings(), wanted, reader=bundled_reader(reader) if reader else None))
-    # With nothing chosen, the batch's last problem says so; each filter gets a line of its own here.
-    problems = batch.problems[:-1] if batch.passed_over and not batch.kernels else batch.problems
+    batch = analyse_all(files, Request(Settings(), wanted, reader=bundled_reader(reader) if reader else None))
+    problems = batch.problems
     rows = [
         {"name": found.name, "file": found.identity.file, "index": found.identity.index}
         | {"requirement": check.requirement, **vars(check.judge(found))}
@@ -95,16 +88,15 @@ def command(
         Ending.MISSING_DATA: any(row["status"] == checks.Status.UNKNOWN for row in rows),
     }
     ending = next((ending for ending, is_so in applies.items() if is_so), Ending.PASSED)
-    if form == Format.JSON:
+    if form == TextOrJson.JSON:
         document = {"result": ending.name.lower(), "checks": rows, "unmatched": list(unmatched), "problems": problems}
         output.deliver(output.as_json({"schema": SCHEMA, **document}), None)
     else:
         for line in _lines(rows, several_files=len(files) > 1):
             print(printable(line), file=output.terminal())
-    shown = ", ".join(list(names)[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
-    misses = [f"-k {expression} matches no kernel; the kernels are {shown}" for expression in unmatched if names]
-    for line in (*problems, *misses):
-        typer.echo(f"sassline: {printable(line)}", err=True)
+    output.complain(problems)
+    if batch.kernels or batch.passed_over:
+        output.complain([f"-k {expression} matches no kernel; {batch.choices()}" for expression in unmatched])
     raise typer.Exit(ending)
 
 

@@ -1,18 +1,11 @@
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sassline.deploy.options import Weights
 from sassline.errors import UserError
 from sassline.kernel_filter import KernelOption, NameBase, NameBaseOption, kernel_filter
-from sassline.report_options import Reader
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
+from sassline.options import Reader, TextOrJson, TextOrJsonOption, Weights
 
 
 def command(
@@ -26,7 +19,7 @@ def command(
     threshold: Annotated[
         float, typer.Option(metavar="PCT", min=0, help="The least change to show: percent, or points of a percentage.")
     ] = 2,
-    form: Annotated[Format, typer.Option("--format", help="Of standard output.")] = Format.TEXT,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     weights: Weights = None,
     reader: Reader = None,
 ) -> None:
@@ -55,7 +48,7 @@ def command(
     problems = list(dict.fromkeys(old.problems + new.problems))
     if old.kernels and new.kernels:
         found = difference(old.kernels, new.kernels, threshold, renamed)
-        if form == Format.JSON:
+        if form == TextOrJson.JSON:
             output.deliver(output.as_json({"schema": SCHEMA, **plain(found), "problems": problems}), None)
         else:
             write(found, output.terminal(), threshold)

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from sassline.deploy.options import Installs, Weights
 from sassline.errors import UserError
+from sassline.options import Installs, Weights
 
 
 def command(

@@ -1,7 +1,8 @@
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from sassline.options import TextOrJson, TextOrJsonOption
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -9,17 +10,12 @@ if TYPE_CHECKING:
     from sassline.metric_names.lookup import Answer, Query
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
 def command(
     name: Annotated[str, typer.Argument(help="A metric or event of nvprof, or a metric of any version of ncu.")],
     chip: Annotated[
         str | None, typer.Option(help="A die (gh100), a compute capability (9.0) or a product (H100). Default: all.")
     ] = None,
-    form: Annotated[Format, typer.Option("--format", help="Of standard output.")] = Format.TEXT,
+    form: TextOrJsonOption = TextOrJson.TEXT,
 ) -> None:
     """Translate a metric's name to today's for a chip, with the command that collects it.
 
@@ -31,23 +27,22 @@ def command(
       sassline metric sm__active_warps_sum --chip "GTX 1650"
       sassline metric tensor_int_fu_utilization --chip 7.2
     """
-    import json
     from dataclasses import asdict
 
-    from sassline.metric_names.chips import CC_OF_DIE, chip_named
+    from sassline import output
+    from sassline.chip_names import CC_OF_DIE, die_named
     from sassline.metric_names.lookup import answer, understand
 
     query = understand(name)
     dies_by_answer: dict[Answer, list[str]] = {}
-    for die in [chip_named(chip).die] if chip is not None else CC_OF_DIE:
+    for die in [die_named(chip)] if chip is not None else CC_OF_DIE:
         dies_by_answer.setdefault(answer(query, die, suggest=chip is not None), []).append(die)
-    if form == Format.JSON:
+    if form == TextOrJson.JSON:
         answers = [
             {"dies": dies, **asdict(found), "command": _command(found)} for found, dies in dies_by_answer.items()
         ]
-        print(
-            json.dumps({"name": query.name, "origin": query.origin, "note": query.note, "answers": answers}, indent=1)
-        )
+        document = {"name": query.name, "origin": query.origin, "note": query.note, "answers": answers}
+        output.deliver(output.as_json(document), None)
     else:
         print("\n".join(_lines(query, dies_by_answer)))
     if not any(found.formula for found in dies_by_answer):
@@ -59,7 +54,7 @@ def _command(found: "Answer") -> str | None:
 
 
 def _lines(query: "Query", dies_by_answer: "dict[Answer, list[str]]") -> "Iterator[str]":
-    from sassline.metric_names.chips import described
+    from sassline.chip_names import described
 
     yield f"{query.name} is a name from {query.origin}. {query.note}".rstrip()
     if query.formula is None:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from sassline.deploy.options import Weights
 from sassline.errors import UserError
+from sassline.options import Weights
 
 
 def command(

@@ -5,7 +5,7 @@ import typer
 from typer.core import TyperCommand
 
 from sassline.deploy import arguments
-from sassline.deploy.options import Weights
+from sassline.options import Weights
 
 
 class _PassThrough(TyperCommand):

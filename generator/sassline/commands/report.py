@@ -4,11 +4,10 @@ from typing import Annotated
 
 import typer
 
-from sassline.deploy.options import Weights
 from sassline.errors import UserError
 from sassline.kernel_filter import KernelOption, NameBase, NameBaseOption, kernel_filter
+from sassline.options import Reader, Weights
 from sassline.render.formats import Format, Level
-from sassline.report_options import Reader
 from sassline_core.settings import Settings
 
 _SLOWDOWN_PCT = Settings().slowdown_pct
@@ -47,6 +46,9 @@ def command(
     refine_with: Annotated[
         Path | None, typer.Option(metavar="REPORT", help="The same program on another number of SMs.")
     ] = None,
+    chip: Annotated[
+        str | None, typer.Option(help="The GPU of an opcode table: a die, a compute capability or a product.")
+    ] = None,
     reader: Reader = None,
 ) -> None:
     """Analyse saved reports. Needs no GPU and no ncu.
@@ -63,6 +65,7 @@ def command(
     from sassline import output
     from sassline.api import Options
     from sassline.batch import Request, analyse_files
+    from sassline.chip_names import CC_OF_DIE, die_named
     from sassline.reader import bundled_reader
     from sassline.render.report import Style, write
     from sassline.user_settings import load_settings
@@ -82,6 +85,7 @@ def command(
         options.prepare,
         hot_lines=details or style.form == Format.HTML,
         instructions=sass,
+        table_cc=None if chip is None else CC_OF_DIE[die_named(chip)],
     )
     batch = analyse_files(files, request)
     if batch.kernels:

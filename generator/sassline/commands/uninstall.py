@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from sassline.deploy.options import Installs
+from sassline.options import Installs
 
 
 def command(

@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sassline.metric_names.chips import CC_OF_DIE
+from sassline.chip_names import CC_OF_DIE
 
 FILE = Path(__file__).with_name("catalogue.json.xz")
 

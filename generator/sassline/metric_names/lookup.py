@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sassline.chip_names import CC_OF_DIE
 from sassline.errors import UserError
 from sassline.metric_names import nvprof
 from sassline.metric_names.catalogue import COUNTER, SUFFIXES, VALUE, catalogue
-from sassline.metric_names.chips import CC_OF_DIE
 from sassline_core.chips import CHIPS, dotted
 from sassline_core.mma import counters
 from sassline_core.wording import listed

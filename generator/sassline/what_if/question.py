@@ -3,13 +3,13 @@
 import math
 import re
 
+from sassline.chip_names import capability
 from sassline.errors import UserError
-from sassline_core.chips import RENUMBERED, WARP_SIZE, dotted
+from sassline_core.chips import WARP_SIZE, dotted
 from sassline_core.occupancy import causes
 from sassline_core.occupancy.calculator import Grid, Shape, fit, warps_by_registers
 from sassline_core.occupancy.hardware import KIB, MAX_BARRIERS, MAX_REGISTERS, MAX_THREADS, SMS
 
-_CC = re.compile(r"(?:sm|compute|cc)?[_ -]?([0-9]{1,2})\.?([0-9])[af]?")
 _DIMENSION = r"[0-9]{1,10}"
 _CROSSED = re.compile(rf"{_DIMENSION}(?:[x*]{_DIMENSION}){{0,2}}")
 _AS_NCU_PRINTS = re.compile(rf"\({_DIMENSION}(?:,{_DIMENSION}){{0,2}}\)")
@@ -45,9 +45,7 @@ def _check_range(option: str, number: int, least: int, most: int) -> None:
 
 
 def _capability(text: str) -> int:
-    found = _CC.fullmatch(text.strip().lower())
-    typed = int(found[1] + found[2]) if found else 0
-    if (cc := RENUMBERED.get(typed, typed)) not in SMS:
+    if (cc := capability(text)) is None or cc not in SMS:
         raise UserError(f"--cc must be one of {', '.join(map(dotted, SMS))}, not {text!r}")
     return cc
 

@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from sassline.errors import UserError
 from sassline_core.chips import CHIPS, RENUMBERED, dotted
@@ -44,16 +43,13 @@ _DIE_OF = {
     **{die: die for die in CC_OF_DIE},
     **{name: die for die, names in _PRODUCTS.items() for name in names.split()},
 }
-_CAPABILITY = re.compile(r"(?:sm|cc|compute)?[ _]?(\d{1,2})\.?(\d)[af]?")
+_CAPABILITY = re.compile(r"(?:sm|cc|compute)?[ _-]?([0-9]{1,2})\.?([0-9])[af]?")
 
 
-@dataclass(frozen=True)
-class Target:
-    die: str
-
-    @property
-    def cc(self) -> int:
-        return CC_OF_DIE[self.die]
+def capability(text: str) -> int | None:
+    """Of `9.0`, `90` or `sm_90a`, supported or not. None for any other text."""
+    match = _CAPABILITY.fullmatch(text.strip().lower())
+    return RENUMBERED.get(typed := int(match[1] + match[2]), typed) if match else None
 
 
 def described(dies: Sequence[str]) -> str:
@@ -67,21 +63,18 @@ def described(dies: Sequence[str]) -> str:
     return f"cc {', '.join(parts)}"
 
 
-def chip_named(text: str) -> Target:
-    """`gh100`, `9.0`, `sm_90a`, `H100` and `NVIDIA H100 80GB HBM3` all name one chip."""
-    lowered = text.strip().lower()
-    if match := _CAPABILITY.fullmatch(lowered):
-        cc = 10 * int(match[1]) + int(match[2])
-        cc = RENUMBERED.get(cc, cc)
+def die_named(text: str) -> str:
+    """`gh100`, `9.0`, `sm_90a`, `H100` and `NVIDIA H100 80GB HBM3` all name one die."""
+    if (cc := capability(text)) is not None:
         if cc not in CHIPS:
             known = ", ".join(map(dotted, CHIPS))
             raise UserError(f"--chip {text}: compute capability {dotted(cc)} is not one of {known}")
-        return Target(CHIPS[cc].dies[0])
-    words = re.findall(r"[a-z0-9]+", lowered)
+        return CHIPS[cc].dies[0]
+    words = re.findall(r"[a-z0-9]+", text.lower())
     for length in (3, 2, 1):
         for start in range(len(words) - length + 1):
             if die := _DIE_OF.get("".join(words[start : start + length])):
-                return Target(die)
+                return die
     near = difflib.get_close_matches("".join(words), _DIE_OF, n=3)
     hint = (
         f"did you mean {' or '.join(near)}?" if near else "give a die (gh100), a capability (9.0) or a product (H100)"
