@@ -48,6 +48,7 @@ def test_a_basic_report_still_shows_what_its_metrics_support():
 def test_a_cause_that_was_not_measured_is_absent_and_the_command_is_given():
     outcome = ANALYSIS.run(launch("occupancy-basic", "uneven_warps"))
     assert not outcome.result.losses_pct.keys() & {"uneven_warps", "uneven_blocks", "launch_rate"}
+    assert 0 not in (outcome.result.time_saved_pct.get(cause) for cause in ("uneven_warps", "uneven_blocks"))
     assert outcome.result.resident_blocks is None
     [gap] = outcome.missing
     assert "--metrics sm__ctas_active.avg" in gap.collect_with

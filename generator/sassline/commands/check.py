@@ -111,7 +111,8 @@ def _lines(rows: list[dict[str, Any]], several_files: bool) -> "Iterator[str]":
         if first["index"] is not None:
             where.append(f"launch {first['index']}" + (f" and {len(others):,} more" if others else ""))
         name = f"{first['name']} ({', '.join(where)})" if where else first["name"]
-        yield f"{first['status'].upper():8}{name}: {first['requirement']}: {first['evidence']}"
+        evidence = f": {first['evidence']}" if all(row["evidence"] == first["evidence"] for row in others) else ""
+        yield f"{first['status'].upper():8}{name}: {first['requirement']}{evidence}"
     if rows:
         statuses = [row["status"] for row in rows]
         yield ", ".join(f"{statuses.count(status):,} {status}" for status in ("passed", "failed", "unknown"))

@@ -72,7 +72,7 @@ def time_shares(waterfall: Waterfall, held: Fit, activity: Activity) -> dict[str
     return {
         cause: waterfall.losses.get(cause, 0.0) / held.occupancy_pct * active + idle.get(cause, 0.0)
         for cause in (*causes.AT_RUN_TIME, causes.LAUNCH_OVERHEAD)
-        if cause in waterfall.losses or cause in idle
+        if cause in waterfall.losses or idle.get(cause)
     }
 
 
