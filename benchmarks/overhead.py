@@ -2,7 +2,7 @@
 
     python3 benchmarks/overhead.py [--repeats N]
 
-Needs ncu, nvcc and PyTorch, and nothing of sassline but its clone.
+Needs ncu, nvcc, cuBLAS and PyTorch, and nothing of sassline but its clone.
 """
 
 import argparse
@@ -17,6 +17,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 WORKLOADS = ROOT / "fixtures" / "workloads"
 SETS = ("sassline", "roofline")
+
+
+def build(name: str, folder: str, *libraries: str) -> str:
+    program = f"{folder}/{name}"
+    flags = ["-O3", "-lineinfo", "-arch=native"]
+    subprocess.run(["nvcc", *flags, WORKLOADS / f"{name}.cu", "-o", program, *libraries], check=True)
+    return program
 
 
 def profile(chosen: str, program: list[str], folder: str) -> tuple[float, str]:
@@ -34,18 +41,13 @@ def profile(chosen: str, program: list[str], folder: str) -> tuple[float, str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--small", help="a build of fixtures/workloads/integer.cu, to save compiling it")
     arguments = parser.parse_args()
     slower = False
     with tempfile.TemporaryDirectory() as folder:
-        small = arguments.small or f"{folder}/integer"
-        if not arguments.small:
-            subprocess.run(
-                ["nvcc", "-O3", "-lineinfo", "-arch=native", WORKLOADS / "integer.cu", "-o", small], check=True
-            )
         programs = {
-            "small kernels": [small],
-            "cuBLAS": [sys.executable, str(WORKLOADS / "libraries.py")],
+            "small kernels": [build("integer", folder)],
+            "cuBLAS": [build("cublas", folder, "-lcublas")],
+            "cuBLAS, cuSPARSE and CUB from PyTorch": [sys.executable, str(WORKLOADS / "libraries.py")],
         }
         for name, program in programs.items():
             subprocess.run(program, check=True)  # so that neither set pays for reading the libraries from disk

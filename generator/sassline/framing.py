@@ -31,6 +31,7 @@ COUNTS = {SOURCE: 1, KERNEL: 2, RANGE: 7, COMMAND_LIST: 8, GRAPH: 9}
 SESSION, PAYLOAD_SIZE, PROCESS = 3, 5, 6
 _FILE_VERSION = _PROCESS_ID = _PROVIDER = 1
 _SESSION_VERSIONS, _PROVIDER_VERSION = 8, 2
+_KERNEL_SOURCE, _REFERENCE, _BINARY = 15, 1, 4
 
 
 class Foreign(UserError):
@@ -98,6 +99,13 @@ def read_blocks(stream: BufferedIOBase) -> Iterator[Block]:
         payload = _read_all(stream, size)
         process = _number(_fields(_nested(fields, PROCESS)), _PROCESS_ID)
         yield Block(header, tuple(_entries(fields, payload)), process or None, _ncu_version(fields))
+
+
+def module_of(entry: Entry) -> tuple[int, bytes]:
+    """The number by which a source's or a kernel's process refers to its module, and the binary if the entry has it."""
+    fields = _fields(entry.message)
+    source = _fields(_nested(fields, _KERNEL_SOURCE)) if entry.kind == KERNEL else fields
+    return _number(source, _REFERENCE), _nested(source, _BINARY)
 
 
 def check_size(size: int) -> None:

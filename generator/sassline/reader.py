@@ -1,5 +1,6 @@
 """Opens saved reports with NVIDIA's reader, and checks what that reader accepts in silence."""
 
+import hashlib
 import importlib
 import re
 import shutil
@@ -34,7 +35,7 @@ class Origin:
 class SavedLaunch(Launch):
     def __init__(self, action: Action, settings: Settings | None, origin: Origin, report: "Report") -> None:
         super().__init__(action, settings)
-        self.origin = origin
+        self.origin, self.module = origin, report.modules[origin.index]
         self._report = report  # NVIDIA's reader goes back to the file, so an unpacked copy must outlive the launch
 
 
@@ -45,6 +46,9 @@ class Report:
         self.path = path
         self.problems: list[str] = []
         self.origins: list[Origin] = []
+        self.modules: list[bytes | None] = []
+        """For each launch, a digest of the binary that it ran."""
+        self._digests: dict[tuple[int | None, int], bytes] = {}
         self.ncu_version: str | None = None
         try:
             plain = self._scan()
@@ -103,10 +107,21 @@ class Report:
     def _note(self, block: framing.Block) -> None:
         self.ncu_version = self.ncu_version or block.ncu_version
         for entry in block.entries:
+            digest = self._digest(entry, block.process) if entry.kind in (framing.SOURCE, framing.KERNEL) else None
             if entry.kind != framing.SOURCE:
+                self.modules.append(digest)
                 self.origins.append(Origin(str(self.path), len(self.origins), entry.kind, block.process))
         if len(self.origins) > MOST_LAUNCHES:
             raise UserError(f"the report is over the limit of {MOST_LAUNCHES:,} launches")
+
+    def _digest(self, entry: framing.Entry, process: int | None) -> bytes | None:
+        try:
+            reference, binary = framing.module_of(entry)
+        except framing.Damaged:  # it costs that launch alone, which `launches` reports
+            return None
+        if binary:
+            self._digests[process, reference] = hashlib.sha256(binary).digest()
+        return self._digests.get((process, reference))
 
     def _check_age(self, reader_version: str) -> None:
         if self.ncu_version and _release(self.ncu_version) > _release(reader_version):

@@ -31,6 +31,8 @@ class Launch:
         self.settings = settings or Settings()
         self.companion: Launch | None = None
         """The same launch, profiled on another number of SMs."""
+        self.module: bytes | None = None
+        """Identifies the binary that ran, where the host can."""
         self._computed: dict[object, object] = {}
 
     def value(self, *spellings: Metric) -> float | None:

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Mapping, Sequence
 
-from sassline_core import settings
+from sassline_core import metrics, settings
 from sassline_core.analysis import Analysis
 from sassline_core.findings import ADVICE, OK, WARNING, Finding
 from sassline_core.launch import Launch
@@ -16,13 +16,35 @@ if TYPE_CHECKING:
 _MESSAGE_TYPES = {OK: "OK", ADVICE: "OPTIMIZATION", WARNING: "WARNING"}
 
 
+class Relay:
+    """ncu hands one launch to each rule in turn, so the later rules can take over what the first has worked out."""
+
+    def __init__(self) -> None:
+        self._launch: Launch | None = None
+        self._marks: object = None
+        self._rules: set[str] = set()
+
+    def pass_on(self, fresh: Launch, rule: str) -> Launch:
+        """Two short launches can take the very same time, but no rule gets one launch twice."""
+        timing = tuple(map(fresh.value, metrics.TIMING))
+        marks = (fresh.name, timing, fresh.value(metrics.WARPS_BY_PC), fresh.settings)
+        if self._launch is None or None in timing or marks != self._marks or rule in self._rules:
+            self._launch, self._marks, self._rules = fresh, marks, set()
+        self._launch.action = fresh.action
+        self._rules.add(rule)
+        return self._launch
+
+
+_relay = Relay()
+
+
 def apply(nv_rules: "Any", handle: object, analysis: Analysis, header: Sequence[str]) -> None:
     """`header` has the keys of the section's header."""
     context = nv_rules.get_context(handle)
     host = _Host(nv_rules, context.frontend(), context.range_by_idx(0).action_by_idx(0))
     gc.disable()  # A long listing is many objects that all stay alive, and collections keep rescanning them.
     try:
-        launch = Launch(host.action, settings.of_pack())
+        launch = _relay.pass_on(Launch(host.action, settings.of_pack()), analysis.key)
         outcome = analysis.run(launch)
         for name, value in added_metrics(analysis, launch, outcome, header).items():
             host.add(name, value)

@@ -5,6 +5,7 @@ import pytest
 from sassline.calibration import benchmarks, store
 from sassline.errors import UserError
 from sassline.user_settings import load_settings
+from support import FIXTURES
 from tools import cuda_tool, run
 
 
@@ -13,6 +14,13 @@ def write(text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
     return path
+
+
+def test_format_1_as_an_h100_wrote_it_opens_whole():
+    write((FIXTURES / "calibration-1.json").read_text())
+    rates = {key.removeprefix("NVIDIA H100 80GB HBM3/"): rate for key, rate in load_settings().calibration.items()}
+    assert 0.85 * 3.35e12 < rates.pop("dram") < 3.35e12 < rates.pop("l2")  # NVIDIA's figure for its DRAM
+    assert rates == pytest.approx({"alu": 64, "fma_heavy": 64, "xu": 16, "l1": 128}, rel=0.01)
 
 
 def test_what_is_saved_is_loaded():

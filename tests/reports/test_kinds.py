@@ -4,9 +4,10 @@ import functools
 
 import pytest
 
+from sassline.reader import read_launches
 from sassline.results import analyse_launch, record
 from sassline_core.sass.listing import executed_code
-from support import launches
+from support import launches, report_path
 
 THREADS, STEPS = 1056 * 256, 64
 MIX, FLIP = 2 * STEPS * THREADS, THREADS
@@ -74,3 +75,15 @@ def test_a_range_or_graph_names_its_kernels_and_claims_nothing_that_it_lacks(rep
 def test_a_kernel_launched_again_is_not_disassembled_or_traced_again():
     first, *others = (launch.once(executed_code) for launch in launches("kinds-many"))
     assert all(other.listing is first.listing and other.warps != first.warps for other in others)
+
+
+def test_the_reader_is_not_asked_for_known_code(monkeypatch):
+    first, *others = read_launches(report_path("kinds-many"))
+    listing = first.once(executed_code).listing
+    monkeypatch.delattr(type(first.action), "sass_by_pc")
+    assert all(other.once(executed_code).listing is listing for other in others)
+
+
+def test_kernels_of_one_name_from_a_jit_are_told_apart():
+    products = [found for found in launches("mma-triton") if found.name == "product"]
+    assert len({found.module for found in products}) == len(products) == 5

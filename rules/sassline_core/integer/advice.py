@@ -13,6 +13,7 @@ from sassline_core.launch import Launch
 from sassline_core.sass.flow import Flow
 from sassline_core.sass.listing import Executed, Listing
 from sassline_core.sass.opcodes import FLOAT, TENSOR, XU, row
+from sassline_core.units import BUSY_PCT
 from sassline_core.wording import percent, scaled
 
 _WORTH_SAYING_PCT = 2.0
@@ -79,7 +80,17 @@ def _suspects(listing: Listing) -> tuple[list[int], list[int], list[int]]:
         only_widens = all(op.role != DATA and op.width == "int64" and not op.ops for op in operations)
         if only_widens and index not in work.dividing and not _makes_a_pointer(flow, index):
             high_words.append(index)
-    return addressing, high_words, bit_counts
+    return addressing, high_words + _carriers(flow, set(high_words)), bit_counts
+
+
+def _carriers(flow: Flow, high_words: set[int]) -> list[int]:
+    """What else a high word costs: the selects that only feed one, and the scaling of one into a pointer."""
+    users = {user for index in high_words for user in flow.consumers(index)} - high_words
+    selects = (index for index, found in enumerate(flow.accesses) if found.base == "SEL")
+    return [
+        *(index for index in selects if (fed := set(flow.consumers(index))) and fed <= high_words),
+        *(index for index in users if flow.accesses[index].base == "LEA" and _makes_a_pointer(flow, index)),
+    ]
 
 
 def _makes_a_pointer(flow: Flow, index: int) -> bool:
@@ -90,7 +101,10 @@ def _makes_a_pointer(flow: Flow, index: int) -> bool:
 def _time_saved(
     code: Executed, result: Integer, ranked: Sequence[Limit], removable: Collection[int], share: float
 ) -> float:
-    """How far the busiest unit's load would fall without that share of these instructions, in percent of the time."""
+    """How far the busiest unit's load would fall without that share of these instructions, in percent of the time.
+
+    Where that unit binds, the whole time shrinks with it.
+    """
     warps = Counter[str]()
     for index in removable:
         warps[code.listing.instructions[index].opcode] += code.warps[index]
@@ -101,4 +115,5 @@ def _time_saved(
         else limit.pct
         for limit in ranked
     )
-    return ranked[0].pct - max(left)
+    fall = ranked[0].pct - max(left)
+    return 100 * fall / ranked[0].pct if ranked[0].pct >= BUSY_PCT else fall

@@ -33,9 +33,11 @@ def columns(launch: Launch) -> dict[str, dict[int, float]]:
     if counted is None:
         return {}
     pcs = counted.code.listing.pcs
-    by_role = {role: dict.fromkeys(pcs, 0.0) for role in ROLES}
+    by_role = {role: {pcs[0]: 0.0} for role in ROLES}  # a role without ops keeps its column
     for index, operation, ops in counted.each():
-        by_role[operation.role][pcs[index]] += ops
+        if ops:
+            column = by_role[operation.role]
+            column[pcs[index]] = column.get(pcs[index], 0.0) + ops
     return {f"{role}_by_pc": column for role, column in by_role.items()}
 
 

@@ -89,9 +89,10 @@ def _by_pc(launch: Launch, metric: Metric) -> dict[int, int]:
 
 def _listing(launch: Launch, pcs: tuple[int, ...]) -> Listing:
     action = launch.action
-    # A JIT can load other code under the same name at the same address, so the key holds some text too.
-    sample = tuple(map(action.sass_by_pc, pcs[:: len(pcs) // _SAMPLED_INSTRUCTIONS + 1]))
-    key = (action.name(action.NameBase_MANGLED), launch.cc, launch.value(metrics.REGISTERS), pcs, sample)
+    # A JIT can load other code under the same name at the same address. Some text tells them apart too, but the
+    # reader disassembles anew for each launch that it is asked about.
+    code = launch.module or tuple(map(action.sass_by_pc, pcs[:: len(pcs) // _SAMPLED_INSTRUCTIONS + 1]))
+    key = (action.name(action.NameBase_MANGLED), launch.cc, launch.value(metrics.REGISTERS), pcs, code)
     listing = _listings.pop(key, None)
     if listing is None:
         lines = [(action.sass_by_pc(pc) or "").strip() for pc in pcs]
