@@ -7,6 +7,7 @@ from sassline_core.findings import SourceLine
 from sassline_core.launch import Launch
 from sassline_core.metrics import Metric
 from sassline_core.records import TYPE_CHECKING, Record
+from sassline_core.sass.disassembly import lines_at
 from sassline_core.sass.syntax import parse
 
 if TYPE_CHECKING:
@@ -95,7 +96,7 @@ def _listing(launch: Launch, pcs: tuple[int, ...]) -> Listing:
     key = (action.name(action.NameBase_MANGLED), launch.cc, launch.value(metrics.REGISTERS), pcs, code)
     listing = _listings.pop(key, None)
     if listing is None:
-        lines = [(action.sass_by_pc(pc) or "").strip() for pc in pcs]
+        lines = lines_at(action, pcs)
         infos = map(action.source_info, pcs)
         sources = [SourceLine(info.file_name(), info.line()) if info else None for info in infos]
         listing = Listing(launch.cc, pcs, lines, sources)
