@@ -44,9 +44,11 @@ def main() -> int:
     arguments = parser.parse_args()
     slower = False
     with tempfile.TemporaryDirectory() as folder:
+        cublas = build("cublas", folder, "-lcublas")
         programs = {
             "small kernels": [build("integer", folder)],
-            "cuBLAS": [build("cublas", folder, "-lcublas")],
+            "cuBLAS, each kernel once": [cublas],
+            "cuBLAS, each kernel four times": [cublas, "4"],
             "cuBLAS, cuSPARSE and CUB from PyTorch": [sys.executable, str(WORKLOADS / "libraries.py")],
         }
         for name, program in programs.items():

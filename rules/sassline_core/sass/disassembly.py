@@ -15,7 +15,7 @@ _CPU_FIELD = 36
 
 
 def lines_at(action: Action, pcs: Sequence[int]) -> list[str]:
-    """ncu hands each request to a thread of its own and sleeps. Waking another core takes twice as long as the work,
+    """ncu hands each request to a thread of its own and sleeps. Waking another core can take as long as the work,
     so on Linux the two threads share one core meanwhile."""
 
     def fetch(some: Sequence[int]) -> list[str]:
