@@ -54,6 +54,16 @@ def test_the_findings_are_equal(report):
                 assert finding.level != "warning"
 
 
+@every_report
+def test_source_columns_are_in_address_order(report):
+    for found in launches(report):
+        for section in SECTIONS:
+            added = added_metrics(section.analysis, found, section.analysis.run(found), ())
+            for column in section.source_columns:
+                pcs = list(added.get(section.analysis.metric_name(column.key), ()))
+                assert pcs == sorted(pcs)
+
+
 def test_rules_share_their_work_on_one_launch_and_on_no_other():
     relay, recorded = Relay(), launch("integer", "lcg32")
     first = relay.pass_on(Launch(recorded.action), "integer")

@@ -14,7 +14,7 @@ from sassline_core.metrics import THREADS_BY_PC, WARPS_BY_PC
 from sassline_core.ncu_output import header_key
 
 OLDEST_NCU = (2023, 2)
-SOURCE_COLUMNS_SINCE = (2024, 3)
+SOURCE_COLUMNS_SINCE = DEFAULT_PAGE_SINCE = (2024, 3)
 CORE_ARCHIVE = "sassline_core.zip"
 
 _templates = jinja2.Environment(
@@ -77,14 +77,19 @@ def collected_by_version(section: Section) -> dict[tuple[int, int], list[Collect
     return files
 
 
-def section_files(section: Section, with_counters: bool = True) -> Iterator[PackFile]:
-    """Without counters, the files only draw: that is how `annotate` saves them in a report."""
+def section_files(section: Section, with_counters: bool = True, default_page: bool = False) -> Iterator[PackFile]:
+    """Without counters, the files only draw: that is how `annotate` saves them in a report.
+
+    Without a default page the GUI shows all pages at once, but an older ncu drops a file that names one.
+    """
     identifier = section.analysis.identifier
     by_version = collected_by_version(section) if with_counters else {OLDEST_NCU: []}
     for since, collected in sorted(by_version.items()):
         name = identifier if since == OLDEST_NCU else f"{identifier}_Blackwell_{since[0]}_{since[1]}"
         template = _templates.get_template("section.j2" if since == OLDEST_NCU else "counters.section.j2")
-        text = template.render(section=section, identifier=name, collected=collected, since=since)
+        text = template.render(
+            section=section, identifier=name, collected=collected, since=since, default_page=default_page
+        )
         yield PackFile(f"sections/{name}.section", name, text, since)
     if section.source_columns:
         name = f"{identifier}_Source"
@@ -92,11 +97,11 @@ def section_files(section: Section, with_counters: bool = True) -> Iterator[Pack
         yield PackFile(f"sections/{name}.section", name, text, SOURCE_COLUMNS_SINCE)
 
 
-def pack_files(archived_core: bool = False) -> list[PackFile]:
+def pack_files(archived_core: bool = False, default_page: bool = False) -> list[PackFile]:
     """With `archived_core`, the rules import the core from an archive beside them."""
     files: list[PackFile] = []
     for section in SECTIONS:
-        files += section_files(section)
+        files += section_files(section, default_page=default_page)
         rule = _templates.get_template("rule.py.j2").render(
             section=section, core_archive=archived_core and CORE_ARCHIVE
         )

@@ -26,7 +26,8 @@ def added_metrics(analysis: Analysis, launch: Launch, outcome: Outcome, header: 
     for key, bars in outcome.view.series.items():
         added[key] = {inert(label): value for label, value in bars.items()}
     if analysis.columns and outcome.result is not None:
-        added.update(analysis.columns(launch))
+        # The Source page drops a value that is out of address order.
+        added.update({key: dict(sorted(column.items())) for key, column in analysis.columns(launch).items()})
     return {analysis.metric_name(key): value for key, value in added.items()}
 
 

@@ -10,9 +10,9 @@ INTEGER, MMA, OCCUPANCY = map(report_path, ("integer", "mma", "occupancy"))
 
 
 def moved(sassline, report, old, new):
-    (kernel,) = sassline("diff", report, report, "-k", old, "--pair", f"{old}={new}", "--format", "json").json[
-        "kernels"
-    ]
+    document = sassline("diff", report, report, "-k", old, "--pair", f"{old}={new}", "--format", "json").json
+    (kernel,) = document["kernels"]
+    assert not document["only_before"] and not document["only_after"]
     return {change["figure"]: (change["before"], change["after"]) for change in kernel["changes"]}
 
 

@@ -62,7 +62,7 @@ def _drop_earlier_results(result: Any, names: Names) -> None:
 
 @cache
 def _sections() -> list[Any]:
-    files = [file for section in SECTIONS for file in section_files(section, with_counters=False)]
+    files = [file for section in SECTIONS for file in section_files(section, with_counters=False, default_page=True)]
     return [text_format.Parse(file.text, message_class("Section")()) for file in files]
 
 

@@ -94,7 +94,7 @@ _SECTION: dict[str, Fields] = {
     },
     "Display": {"SourceView": (2, "SourceView")},
     "SourceView": {"DefaultVisible": (1, "bool")},
-    "Page": {"Items": (1, ["Chart"]), "DisplayName": (2, "string")},
+    "Page": {"Items": (1, ["Chart"]), "DisplayName": (2, "string"), "SetDefault": (3, "bool")},
     "Chart": {"Table": (1, "Legend"), "BarChart": (2, "Bars"), "RooflineChart": (6, "Roofline")},
     "Legend": {"Label": (1, "string"), "Columns": (3, "uint32")},
     "Bars": {

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import sassline_core
 from sassline.deploy.ncu import Loaded, Ncu
 from sassline.errors import UserError
-from sassline.generate import CORE_ARCHIVE, PackFile, pack_files
+from sassline.generate import CORE_ARCHIVE, DEFAULT_PAGE_SINCE, PackFile, pack_files
 from sassline_core import settings as core_settings
 from sassline_core.settings import Settings
 
@@ -19,7 +19,7 @@ _PARTIAL = ".partial"
 
 def files_for(version: tuple[int, ...] | None) -> dict[str, PackFile]:
     """The sections and rules that this ncu can load (None: all), by file name."""
-    files = pack_files(archived_core=True)
+    files = pack_files(archived_core=True, default_page=version is not None and version >= DEFAULT_PAGE_SINCE)
     return {PurePosixPath(file.path).name: file for file in files if version is None or file.since <= version}
 
 

@@ -43,7 +43,8 @@ class Difference(NamedTuple):
 
 def difference(before: Launches, after: Launches, threshold_pct: float, renamed: Mapping[str, str]) -> Difference:
     matches, *left_over = match(before, after, renamed)
-    only_before, only_after = (dict(Counter(kernel.name for kernel in side)) for side in left_over)
+    paired = {*renamed, *renamed.values()}  # a report that holds both versions has each on the other side too
+    only_before, only_after = (dict(Counter(k.name for k in side if k.name not in paired)) for side in left_over)
     return Difference([_compare(found, threshold_pct) for found in matches], only_before, only_after)
 
 

@@ -10,7 +10,7 @@ from sassline.framing import KERNEL
 from sassline.results import Identity, Kernel
 from sassline.specs.model import Section
 from sassline_core.findings import Finding, SourceLine, Table, View
-from sassline_core.ncu_output import UNKNOWN, by_source_line
+from sassline_core.ncu_output import UNKNOWN
 from sassline_core.wording import counted, percent, scaled
 
 _NUMBER = re.compile(r"(under )?[-+]?[\d,.]+(e[-+]\d+)? ?(%|[A-Za-z/]{0,6})")
@@ -107,7 +107,9 @@ def header(section: Section, view: View) -> list[tuple[str, str]]:
 
 
 def source_notes(finding: Finding) -> list[str]:
-    return [f"{place(source)}: {note}" for source, note in by_source_line(finding.markers).items()][::-1]
+    """A marker's own text only sums up its finding."""
+    places = [place(marker.source) for marker in finding.markers if marker.source]
+    return [f"At {some(places, 8)}"] if places else []
 
 
 def code_tables(kernel: Kernel) -> list[Table]:

@@ -16,10 +16,12 @@ def _roofline(title: str, ops: str, on_tensor_cores: bool = False) -> Roofline:
     levels = list(reversed(LEVEL_LABELS.items()))
     roofs = [Roof(f"{label} roof", f"{ops}_roof", f"{key}_peak", _COLOURS[key][0]) for key, label in levels]
     points = [Point(f"{label}, all ops", ops, key, _COLOURS[key][0]) for key, label in levels]
+    words = f"Slopes: {', '.join(label for _, label in levels)}, the fastest on the left. Top: the hardware roof."
     if not on_tensor_cores:
+        words += " Flat line below it: the mix ceiling."
         roofs.insert(0, Roof("Mix ceiling", f"{ops}_ceiling", "l1_peak", _CEILING_COLOUR))
         points[:0] = [Point(f"{label}, data ops", f"{ops}_data", key, _COLOURS[key][1]) for key, label in levels]
-    return Roofline(title, "clock", tuple(roofs), tuple(points))
+    return Roofline(title, "clock", tuple(roofs), tuple(points), words)
 
 
 SECTION = Section(

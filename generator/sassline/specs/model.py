@@ -45,6 +45,8 @@ class Roofline:
     clock: str
     roofs: tuple[Roof, ...]
     points: tuple[Point, ...]
+    roofs_in_words: str
+    """ncu's GUI draws every roof in one colour, whatever the section asks."""
 
 
 @dataclass(frozen=True)
