@@ -1,6 +1,7 @@
 """The speed of `sassline report`, as ratios within one run. Needs no GPU. Ends with 1 if a target is missed.
 
 Every figure is that of a whole process, start-up included: the least wall time of the repeats, and its peak memory.
+Growth is judged by user CPU time, since what a page fault costs varies severalfold in a virtual machine.
 """
 
 import argparse
@@ -40,10 +41,11 @@ for actions in ncu_report.load_report(sys.argv[1]):
 
 class Cost(NamedTuple):
     seconds: float
+    user_seconds: float
     memory: int
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.memory >> 20} MiB"
+        return f"{self.seconds:.2f} s ({self.user_seconds:.2f} s user), {self.memory >> 20} MiB"
 
 
 class Target(NamedTuple):
@@ -59,13 +61,14 @@ def run(words: list[object]) -> Cost:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{words} ended with {process.returncode}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+    memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(time.perf_counter() - start, usage.ru_utime, memory)
 
 
 def measure(repeats: int, commands: dict[str, list[object]]) -> list[Cost]:
     """The commands take turns, so that a busy spell of the machine slows them all."""
     rounds = [[run(words) for words in commands.values()] for _ in range(repeats)]
-    costs = [min(column) for column in zip(*rounds, strict=True)]
+    costs = [Cost(*map(min, zip(*column, strict=True))) for column in zip(*rounds, strict=True)]
     for name, cost in zip(commands, costs, strict=True):
         print(f"  {name}: {cost}", flush=True)
     return costs
@@ -123,7 +126,7 @@ def instructions(folder: Path, repeats: int) -> Iterator[Target]:
 
 def growth(unit: str, least: Cost, small: Cost, large: Cost, reader: Cost) -> Iterator[Target]:
     """The large case is ten times the small one. What every run costs is taken off both, lest it hide the growth."""
-    for name, base, one, ten in zip(("time", "memory"), least, small, large, strict=True):
+    for name, base, one, ten in zip(("time", "memory"), least[1:], small[1:], large[1:], strict=True):
         yield Target(f"{name} per {unit}, large over small", (ten - base) / (one - base) / 10, LINEAR)
     yield Target("GiB above the reader's own", (large.memory - reader.memory) / GIB, 1)
 

@@ -43,5 +43,9 @@ def between(first: int, last: int = max(CHIPS)) -> frozenset[int]:
     return frozenset(cc for cc in CHIPS if first <= cc <= last)
 
 
+SPLIT_FMA = between(86)
+"""The FMA pipe has a heavy half, which also multiplies integers, and a lite one."""
+
+
 def dotted(cc: int) -> str:
     return f"{cc // 10}.{cc % 10}"

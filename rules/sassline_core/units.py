@@ -1,6 +1,6 @@
 """The units that can bind a kernel, and each one's load as a share of its peak over the launch."""
 
-from sassline_core.chips import ALL, CHIPS, DISCRETE, between
+from sassline_core.chips import ALL, CHIPS, DISCRETE, SCHEDULERS, SPLIT_FMA
 from sassline_core.launch import Launch
 from sassline_core.metrics import Metric, stock
 from sassline_core.records import Record
@@ -44,14 +44,13 @@ def _stock(*counters: str) -> tuple[Metric, ...]:
 
 
 _HOPPER = frozenset({90})
-_SPLIT_FMA = between(86)
 
 ISSUE = _share("sm__inst_executed")
 ALU = _share("sm__pipe_alu_cycles_active")
-FMA = _share("sm__pipe_fma_cycles_active", ALL - _SPLIT_FMA)
-FMA_HEAVY = _share("sm__pipe_fmaheavy_cycles_active", _SPLIT_FMA)
+FMA = _share("sm__pipe_fma_cycles_active", ALL - SPLIT_FMA)
+FMA_HEAVY = _share("sm__pipe_fmaheavy_cycles_active", SPLIT_FMA)
 FMA_HEAVY_ISSUED = _share("sm__inst_executed_pipe_fmaheavy", _HOPPER)
-FP16 = _share("sm__inst_executed_pipe_fp16", ALL - _SPLIT_FMA)
+FP16 = _share("sm__inst_executed_pipe_fp16", ALL - SPLIT_FMA)
 XU = _share("sm__inst_executed_pipe_xu")
 FP64 = _share("sm__pipe_fp64_cycles_active")
 TENSOR = _share("sm__pipe_tensor_cycles_active")
@@ -116,7 +115,6 @@ UNITS = (
 
 _ESSENTIAL = frozenset(("issue", "alu", "fma", "xu", "fp64", "tensor", "l1", "l2", "dram"))
 _HOT_SLICE_RATIO = 1.5
-_ISSUES_PER_CYCLE = 4
 _NOT_IN_HOPPERS_PASS = (FMA_HEAVY, FP64, TENSOR, L2_RETURN, SLICE_RETURN)
 
 ONE_PASS = (
@@ -173,7 +171,7 @@ def instructions(launch: Launch) -> float:
 
 
 def issue_rate(launch: Launch) -> float:
-    return _ISSUES_PER_CYCLE * launch.sms * launch.clock_hz
+    return SCHEDULERS * launch.sms * launch.clock_hz
 
 
 def is_one_pass(launch: Launch) -> bool:

@@ -39,9 +39,9 @@ def test_a_recursive_search_of_a_clone_does_no_harm():
     assert [path for path in MODULES if path.stem in sys.stdlib_module_names] == []
 
 
-@pytest.mark.parametrize("package", [path.parent.name for path in sorted(CORE.glob("*/__init__.py"))])
+@pytest.mark.parametrize("package", [path.parent.name for path in sorted(CORE.glob("*/entry.py"))])
 def test_any_rule_can_be_the_first_that_ncu_loads(package):
-    tools.run(sys.executable, "-OBSc", f"import sassline_core.{package}", cwd=CORE.parent)
+    tools.run(sys.executable, "-OBSc", f"import sassline_core.{package}.entry", cwd=CORE.parent)
 
 
 @pytest.mark.tools

@@ -3,11 +3,9 @@
 from sassline_core.launch import Launch
 from sassline_core.records import Record
 from sassline_core.sass.listing import Listing, executed_code
+from sassline_core.sass.opcodes import COPY_ENGINES, FAR_LOADS
 from sassline_core.sass.registers import access
 from sassline_core.sass.syntax import IMMEDIATE
-
-_LOADS = frozenset(("LD", "LDG", "ATOM", "ATOMG", "TEX", "TLD", "TLD4", "TXD", "SULD", "SUATOM"))
-_COPIES = frozenset(("LDGSTS", "UTMALDG", "UBLKCP"))
 
 
 class Trips(Record):
@@ -40,13 +38,13 @@ def _batches(listing: Listing) -> _Batches:
     in_flight: dict[int, int] = {}
     arrived = 0
     for index, instruction in enumerate(listing.instructions):
-        if instruction.mnemonic in _COPIES:
+        if instruction.mnemonic in COPY_ENGINES:
             copies.append(index)
-        if in_flight or instruction.mnemonic in _LOADS:
+        if in_flight or instruction.mnemonic in FAR_LOADS:
             found = access(listing.lines[index])
             for register in found.reads + found.addresses:
                 arrived = max(arrived, in_flight.pop(register, 0))
-            if instruction.mnemonic in _LOADS and found.writes:
+            if instruction.mnemonic in FAR_LOADS and found.writes:
                 if arrived == len(batches):
                     batches.append([])
                 batches[arrived].append(index)

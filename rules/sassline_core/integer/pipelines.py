@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 
-from sassline_core.chips import ALL, SCHEDULERS, WARP_SIZE, between
+from sassline_core.chips import ALL, SCHEDULERS, SPLIT_FMA, WARP_SIZE, between
 from sassline_core.launch import Launch
 from sassline_core.metrics import DEVICE_NAME, Metric
 from sassline_core.records import Record
@@ -13,7 +13,6 @@ from sassline_core.sass.opcodes import ALU, FMA, FMA_HEAVY, UNIFORM, XU, row
 from sassline_core.traffic import DOCUMENTED, MEASURED, REPORT
 
 ISSUE = "issue"
-_SPLIT_FMA = between(86)
 _SPLIT_ALU = between(120)
 
 
@@ -36,7 +35,7 @@ def _peak(pipe: str, chips: frozenset[int] = ALL) -> Metric:
 PIPES = {
     ISSUE: Pipe("instruction issue", SCHEDULERS * WARP_SIZE),
     ALU: Pipe("the ALU pipe", 64, _peak("alu", ALL - _SPLIT_ALU)),
-    FMA_HEAVY: Pipe("the FMA pipe", 64, _peak("fmaheavy", _SPLIT_FMA)),
+    FMA_HEAVY: Pipe("the FMA pipe", 64, _peak("fmaheavy", SPLIT_FMA)),
     XU: Pipe("the XU pipe", 16, _peak("xu")),
     UNIFORM: Pipe("the uniform pipe", 64),
 }
@@ -46,7 +45,7 @@ METRICS = tuple(pipe.peak for pipe in PIPES.values() if pipe.peak)
 # so only its issue slot is certain, and the ceiling stays an upper bound.
 _EXCEPTIONS: tuple[tuple[str, frozenset[int], str | None], ...] = (
     ("F2FP R2UR CS2R", between(70, 89), None),
-    ("HADD2 HMUL2 HFMA2", _SPLIT_FMA, FMA),
+    ("HADD2 HMUL2 HFMA2", SPLIT_FMA, FMA),
     ("IADD IADD3 VIADD ISETP IMNMX VIMNMX MOV SEL FSEL FSETP FMNMX CS2R", _SPLIT_ALU, None),
 )
 # Measured on an H100: these hold their pipe for two slots.
@@ -63,7 +62,7 @@ def placement(opcode: str, cc: int) -> tuple[str | None, int]:
             pipe = instead
     if "MMA" in modifiers:  # half-precision arithmetic on the tensor pipe
         return None, 1
-    if pipe == FMA and cc not in _SPLIT_FMA:
+    if pipe == FMA and cc not in SPLIT_FMA:
         pipe = FMA_HEAVY
     return pipe, 2 if any(modifier in _DOUBLE_SLOT.get(mnemonic, ()) for modifier in modifiers) else 1
 

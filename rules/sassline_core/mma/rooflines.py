@@ -14,6 +14,7 @@ from sassline_core.mma.scalar import PATHS
 from sassline_core.mma.survey import Survey
 from sassline_core.records import Record
 from sassline_core.sass.listing import executed_code, opcode_counts
+from sassline_core.sass.opcodes import COPY_ENGINES
 
 TENSOR = "tensor"
 CHARTS = (*PATHS, TENSOR)
@@ -36,7 +37,6 @@ _OLD_TENSOR_WORK = stock("derived__smsp__inst_executed_pipe_tensor_x512")
 _RAN_INSTEAD = {"fp64": ("fp64",), "fp32": ("tf32", "bf16", "fp16", "fp8", "fp6", "fp4"), "fp16": ("bf16", "fp16")}
 """The tensor inputs whose work a user would look for on each chart."""
 
-COPY_ENGINES = {"UTMALDG": "TMA", "UBLKCP": "TMA", "LDGSTS": "cp.async"}
 _LOADS_PER_COPY = {"TMA": 10, "cp.async": 1}
 """At the least, in bytes."""
 _LOADS_INTO_REGISTERS = ("LDG", "LDL", "LD", "ATOMG")

@@ -112,6 +112,11 @@ OPCODES = {
     "UCLEA": Opcode(MOVE, UNIFORM),
 }
 
+FAR_LOADS = frozenset(("LD", "LDG", "ATOM", "ATOMG", "TEX", "TLD", "TLD4", "TXD", "SULD", "SUATOM"))
+"""Their result may have to come from beyond the SM."""
+COPY_ENGINES = {"UTMALDG": "TMA", "UBLKCP": "TMA", "LDGSTS": "cp.async"}
+"""They load into shared memory, past the registers."""
+
 _INTEGER_MODIFIERS = (
     "16x2 2A 32 4A 64 ACC ADD AND CAS CAST CTA DEC E EQ EX EXCH GE GPU GT HI IADD INC ISAT L LE LO LT LUT MAX MIN MOV "
     "NE OR POPC R RELU S16 S16x2 S32 S64 S8 S8x4 SH SHL SM SPIN STRONG SUM SX32 SYS U16 U16x2 U32 U64 U8 U8x4 W "
