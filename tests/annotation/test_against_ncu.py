@@ -19,7 +19,7 @@ every_ncu = pytest.mark.parametrize("version", tools.NCU_VERSIONS)
 
 # What an older ncu does not have yet. It ignores such fields in a report.
 _SINCE_2025 = {"Finding.RuleTables", "RangeResult.RuleResults", "GraphResult.RuleResults"}
-NEWER_THAN = {"2023.2": {"Section.SourceMetrics", *_SINCE_2025}, "2024.3": _SINCE_2025}
+NEWER_THAN = {"2023.2": {"Section.SourceMetrics", "Page.SetDefault", *_SINCE_2025}, "2024.3": _SINCE_2025}
 
 
 def real_messages(version, folder):

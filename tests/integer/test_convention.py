@@ -73,6 +73,20 @@ def test_an_index_that_passes_through_a_spill_stays_an_address():
     assert ops(text) == {("address", "int32"): 2}
 
 
+def test_logic_that_the_compiler_repeats_counts_once():
+    both = (
+        "LOP3.LUT R3, R0, R1, RZ, 0x3c, !PT; LOP3.LUT R4, R2, R1, R0, {}, !PT; STG.E [R26.64], R3; STG.E [R28.64], R4"
+    )
+    assert ops(f"{LOADS}; {both.format('0x96')}") == {("data", "int32"): 2}  # t = a ^ b; u = c ^ t
+    assert ops(f"{LOADS}; {both.format('0x78')}") == {("data", "int32"): 3}  # t = a ^ b; u = c ^ (a & b)
+
+
+def test_a_widened_value_does_not_widen_other_tests_against_zero():
+    wide = "LDG.E.64 R4, [R26.64]; ISETP.GT.U32.AND P2, PT, R0, R4, PT; ISETP.GT.U32.AND.EX P2, PT, RZ, R5, PT, P2"
+    text = f"{LOADS}; {wide}; ISETP.NE.AND P1, PT, R1, RZ, PT; @P1 EXIT; @P2 EXIT"
+    assert ops(text) == {("data", "int64"): 1, ("data", "int32"): 1}
+
+
 def test_a_loop_counter_is_control():
     text = "MOV R0, RZ; IADD3 R0, R0, 0x1, RZ; ISETP.NE.AND P0, PT, R0, 0x8, PT; @P0 BRA 0x10; EXIT"
     assert ops(text) == {("control", "int32"): 2}

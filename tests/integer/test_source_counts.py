@@ -80,3 +80,17 @@ def test_unrolled_kernels_give_the_same_count_on_every_target(target):
             width: ops / (2048 * 4224 * 256) for width, ops in ANSWERS["integer"][kernel]["data_ops"].items() if ops
         }
         assert per_step(listings[kernel], steps_in_loop=32) == answer, kernel
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize(
+    ("source", "kernels"),
+    [(SOURCE, ["divide_signed"]), (WORKLOADS / "idioms.cu", ["both_signed", "xxhash64", "blake2b"])],
+    ids=["algorithms", "idioms"],
+)
+def test_unrolling_changes_no_count(source, kernels):
+    """The compiler then carries a reciprocal into the next round, and repeats logic that it already has."""
+    header = (WORKLOADS / "steps.cuh").read_text().replace('"unroll 1"', '"unroll 8"')
+    listings = disassemble(source.read_text().replace('#include "steps.cuh"', header), "sm_90", [f"-I{WORKLOADS}"])
+    for kernel in kernels:
+        assert per_step(listings[kernel], steps_in_loop=8) == counted_in(source)[kernel], kernel

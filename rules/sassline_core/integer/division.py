@@ -99,6 +99,11 @@ def _plain(word: Node) -> Node:
     return word
 
 
+def _is_divisor(word: Node, divisor: Node) -> bool:
+    """A loop may carry the divisor's magnitude over from its last round."""
+    return _plain(word) is divisor or (word.form == nodes.MERGE and all(_plain(arg) is divisor for arg in word.args))
+
+
 def _products_of(word: Node) -> Iterator[Node]:
     for user in word.users:
         if user.is_negation:
@@ -123,10 +128,12 @@ def _inline(program: Program, flow: Flow, biased: Node, bits: int) -> None:
         for correction in estimate.used_by(nodes.HIGH_PRODUCT):
             for refined in correction.used_by(nodes.ADD):
                 strike((correction, refined))
-                for quotient in refined.used_by(nodes.HIGH_PRODUCT):
-                    quotient.count_as(nodes.DIVIDE, bits)
-                    program.divisions.append(quotient)
-                    _corrections(quotient, refined, signed)
+                for inverse in (refined, *refined.used_by(nodes.MERGE)):  # or its copy in the loop's next round
+                    for quotient in inverse.used_by(nodes.HIGH_PRODUCT):
+                        if quotient.kind != nodes.DIVIDE:
+                            quotient.count_as(nodes.DIVIDE, bits)
+                            program.divisions.append(quotient)
+                            _corrections(quotient, inverse, signed)
 
 
 def _magnitudes(words: Iterable[Node], signed: bool) -> Iterator[Node]:
@@ -150,7 +157,11 @@ def _corrections(quotient: Node, inverse: Node, signed: bool) -> None:
     for results in (remainders, quotients):
         for result in results:
             if results is remainders:
-                too_large.update(test for test in result.used_by(nodes.COMPARE) if divisor in map(_plain, test.args))
+                too_large.update(
+                    test
+                    for test in result.used_by(nodes.COMPARE)
+                    if any(_is_divisor(arg, divisor) for arg in test.args)
+                )
             for choice in result.used_by(nodes.SELECT):
                 other, test = choice.args[choice.args[0] is result], choice.condition
                 steps = other.form == nodes.ADD and result in other.args and test in too_large

@@ -165,7 +165,9 @@ class _Search:
 def _join_tests_of_high_word(low: Node, high: Node) -> None:
     """The sign of a 64-bit value is that of its high word, and its leading zeros start there unless that is 0."""
     for test in high.users[: nodes.USERS_TRIED]:
-        if test.form != nodes.COMPARE or test.args[1:] == [] or test.args[1].constant not in (0, nodes.WORD):
+        if test.form != nodes.COMPARE or len(test.args) < 2 or test.args[0] is not high:
+            continue
+        if test.args[1].constant not in (0, nodes.WORD):
             continue
         test.bits = 64
         for choice in test.used_by(nodes.SELECT):

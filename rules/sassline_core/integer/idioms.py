@@ -1,5 +1,7 @@
 """Short expansions of one source operation, and integer instructions that only serve floating-point work."""
 
+from itertools import permutations
+
 from sassline_core.integer import nodes, truth_tables
 from sassline_core.integer.nodes import Node, Program, reach, strike
 from sassline_core.sass.flow import Flow
@@ -19,7 +21,20 @@ def fold_idioms(program: Program, flow: Flow) -> None:
     strike(node for node in program.of(nodes.LOGIC, nodes.LEFT) if _converts(node))
     for node in program.of(nodes.LOGIC):
         node.ops -= node.ops > 0 and _truncates_needlessly(node)
+    _fold_repeated_logic(program, flow)
     _strike_float_bits(program, flow)
+
+
+def _fold_repeated_logic(program: Program, flow: Flow) -> None:
+    """A third input is free, so the compiler works `a ^ b` out again for `a ^ b ^ c`, though it has it already."""
+    block_of = {index: block for block, span in flow.graph.blocks.items() for index in span}
+    logic = [node for node in program.of(nodes.LOGIC) if flow.accesses[node.index].instruction.guard is None]
+    known = {(block_of.get(node.index), *node.args): node.value for node in logic if len(node.args) == 2}
+    for node in (node for node in logic if len(node.args) == 3 and node.ops):
+        for first, second in permutations(range(3), 2):
+            table = known.get((block_of.get(node.index), node.args[first], node.args[second]))
+            if table is not None and node.value is not None:
+                node.ops = min(node.ops, truth_tables.gates_after(node.value, table, (first, second)))
 
 
 def _fold_into_sum(add: Node) -> None:

@@ -5,6 +5,7 @@ from functools import cache
 INPUTS = (0xF0, 0xCC, 0xAA)
 AND, OR, XOR, NOT = 0xC0, 0xFC, 0x3C, 0x0F
 """Of the first two inputs, or the first."""
+_OF_TWO_INPUTS = tuple(table for table in range(256) if (table ^ table >> 1) & 0x55 == 0)
 
 
 def evaluate(table: int, a: int, b: int, c: int, mask: int = 0xFF) -> int:
@@ -33,6 +34,15 @@ def gate_count(table: int, constant_slot: int | None = None) -> int:
     while tables.isdisjoint(_made_with(gates)):
         gates += 1
     return gates
+
+
+@cache
+def gates_after(table: int, known: int, slots: tuple[int, int]) -> int:
+    """The gates left once `known`, a table over the two inputs in `slots`, has been computed."""
+    first, second, third = (INPUTS[slot] for slot in (*slots, 3 - sum(slots)))
+    result = evaluate(known, first, second, 0)
+    rests = (rest for rest in _OF_TWO_INPUTS if evaluate(rest, result, third, 0) == table)
+    return min(map(gate_count, rests), default=gate_count(table))
 
 
 @cache
