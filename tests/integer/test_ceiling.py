@@ -87,13 +87,13 @@ def test_a_quarter_warp_loses_three_quarters_of_its_lanes():
 
 
 @pytest.mark.parametrize("kernel", ["histogram", "bfs_level", "transpose"])
-def test_question_1_kernels_without_floating_point_get_a_point(kernel):
+def test_kernels_without_floating_point_get_a_point(kernel):
     values = ANALYSIS.run(launch("integer", kernel)).view.values
     assert all(values[key] > 0 for key in ("all", "all_roof", "dram", "l2", "l1", "dram_peak", "l2_peak", "l1_peak"))
     assert ("all_data" in values) == (kernel != "transpose")
 
 
-def test_question_3_a_hash_beats_one_op_per_lane_because_an_instruction_holds_several():
+def test_a_hash_beats_one_op_per_lane_because_an_instruction_holds_several():
     found = launch("algorithms", "sha256")
     integer = ANALYSIS.run(found).result
     assert integer.ops_per_second > 1.5 * 64 * found.sms * found.clock_hz

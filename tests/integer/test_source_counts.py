@@ -85,7 +85,7 @@ def test_unrolled_kernels_give_the_same_count_on_every_target(target):
 @pytest.mark.tools
 @pytest.mark.parametrize(
     ("source", "kernels"),
-    [(SOURCE, ["divide_signed"]), (WORKLOADS / "idioms.cu", ["both_signed", "xxhash64", "blake2b"])],
+    [(SOURCE, ["divide_signed"]), (WORKLOADS / "idioms.cu", ["both_signed", "xxhash64", "blake2b", "bitset"])],
     ids=["algorithms", "idioms"],
 )
 def test_unrolling_changes_no_count(source, kernels):

@@ -1,4 +1,4 @@
-"""Question 2: the convention, and changing it."""
+"""What counts as an op, and changing it."""
 
 import pytest
 

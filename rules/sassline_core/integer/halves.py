@@ -134,13 +134,15 @@ class _Search:
                     continue
                 elif a.form == nodes.POPULATION:
                     self._join_counts(a, b)
-                elif a.form == nodes.LOGIC and self._are_twins(a, b) and (certain or not _in_narrow_arithmetic(a, b)):
+                elif a.form == nodes.LOGIC and self._are_twins(a, b, certain):
                     self._join(a, b)
                     yield a, b
 
-    def _are_twins(self, a: Node, b: Node) -> bool:
-        return (a.ops, len(a.args)) == (b.ops, len(b.args)) and all(
-            self.partner.get(low) is high or _are_fixed_halves(low, high)
+    def _are_twins(self, a: Node, b: Node, certain: bool) -> bool:
+        if (a.ops, len(a.args)) != (b.ops, len(b.args)) or (not certain and _in_narrow_arithmetic(a, b)):
+            return False
+        return all(
+            self.partner.get(low) is high or _are_fixed_halves(low, high) or (not certain and _accumulate(low, high))
             for low, high in matched(a.args, b.args, self.partner)
         )
 
@@ -180,6 +182,11 @@ def _are_fixed_halves(low: Node, high: Node) -> bool:
     if low.form == high.form == nodes.PARAMETER:
         return low.value is not None and abs(low.value - (high.value or 0)) == 4
     return low.form == high.form == nodes.CONSTANT
+
+
+def _accumulate(low: Node, high: Node) -> bool:
+    """Two words that one loop carries round, and that nothing has shown to be a pair yet."""
+    return low is not high and low.form == high.form == nodes.MERGE and low.value == high.value
 
 
 def _in_narrow_arithmetic(*words: Node) -> bool:
