@@ -104,3 +104,8 @@ def test_pack_onto_a_file_says_why_not(sassline, tmp_path):
     (tmp_path / "file").write_text("mine")
     done = sassline("pack", tmp_path / "file")
     assert done.stderr == f"sassline: cannot write {tmp_path / 'file'}: File exists\n"
+
+
+@pytest.mark.parametrize(("version", "named"), [(None, 0), ((2023, 2), 0), ((2024, 3), 1)])
+def test_only_an_ncu_that_can_read_it_is_told_the_default_page(version, named):
+    assert pack.files_for(version)["SasslineInteger.section"].text.count("SetDefault") == named

@@ -1,13 +1,9 @@
 import sys
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-
-class Format(StrEnum):
-    SCREEN = "screen"
-    JSON = "json"
+from sassline.options import TextOrJson, TextOrJsonOption
 
 
 def command(
@@ -21,7 +17,7 @@ def command(
     ] = None,
     sms: Annotated[int | None, typer.Option(min=1, help="SMs of the GPU or green context, to size a wave.")] = None,
     grid: Annotated[str | None, typer.Option(help="Blocks in the grid: 1024 or 32x32. Needs --sms.")] = None,
-    output_format: Annotated[Format, typer.Option("--format")] = Format.SCREEN,
+    form: TextOrJsonOption = TextOrJson.TEXT,
 ) -> None:
     """Work out theoretical occupancy from a launch shape, and the smallest changes that raise it.
 
@@ -33,4 +29,4 @@ def command(
 
     shape = question.shape_of(cc, threads, registers, shared, barriers, carve_out)
     waves = question.grid_of(shape, grid, sms)
-    (answer.write_json if output_format is Format.JSON else answer.write_screen)(shape, waves, sys.stdout)
+    (answer.write_json if form is TextOrJson.JSON else answer.write_screen)(shape, waves, sys.stdout)
