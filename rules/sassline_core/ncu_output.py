@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from sassline_core.analysis import Analysis, Outcome
 from sassline_core.findings import Finding, Marker, SourceLine, Table
 from sassline_core.launch import Launch
-
-UNKNOWN = "unknown"
+from sassline_core.wording import UNKNOWN
 
 Added = int | float | str | Mapping[str, float] | Mapping[int, float]
 """A metric's value, or its instances by label or by PC. An int is never negative."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from sassline_core import units
 from sassline_core.chips import CHIPS, DISCRETE
 from sassline_core.launch import Launch, Unavailable
 from sassline_core.metrics import Metric, stock
@@ -15,18 +16,15 @@ DRAM_CLOCK = Metric("dram__cycles_elapsed.avg.per_second", DISCRETE)
 L2_READ = Metric("l1tex__m_xbar2l1tex_read_bytes.sum")
 L2_WRITE = Metric("l1tex__m_l1tex2xbar_write_bytes.sum")
 L2_PEAK = Metric("lts__lts2xbar_cycles_active.sum.peak_sustained")
-L2_RETURN_PCT = Metric("lts__lts2xbar_cycles_active.avg.pct_of_peak_sustained_elapsed")
 L2_CLOCK = Metric("lts__cycles_elapsed.avg.per_second")
 L1_WAVEFRONTS = Metric("l1tex__data_pipe_lsu_wavefronts.sum")
-METRICS = (DRAM_RATE, DRAM_PEAK, DRAM_CLOCK, L2_READ, L2_WRITE, L2_PEAK, L2_RETURN_PCT, L2_CLOCK, L1_WAVEFRONTS)
+METRICS = (DRAM_RATE, DRAM_PEAK, DRAM_CLOCK, L2_READ, L2_WRITE, L2_PEAK, units.L2_RETURN, L2_CLOCK, L1_WAVEFRONTS)
 
 _DRAM_READ = (stock("dram__bytes_read.sum"), stock("dram__bytes_op_read.sum"))
 _DRAM_WRITE = (stock("dram__bytes_write.sum"), stock("dram__bytes_op_write.sum"))
 _MEMORY_KHZ = stock("device__attribute_memory_clock_rate")
 _BUS_BITS = stock("device__attribute_global_memory_bus_width")
 _L2_SECTORS = stock("lts__t_sectors.sum")
-_L2_SECTORS_PCT = stock("lts__t_sectors.avg.pct_of_peak_sustained_elapsed")
-_L1_PCT = stock("l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed")
 
 # Nsight Compute Profiling Guide: L2 returns one sector per port and cycle, and L1 serves one wavefront per cycle.
 SECTOR_BYTES = 32
@@ -68,10 +66,10 @@ def _l2(launch: Launch) -> Level:
     moved = read + written
     if (ports := launch.value(L2_PEAK)) and (clock := launch.value(L2_CLOCK)):
         peak = ports * SECTOR_BYTES * clock
-        if (pct := launch.value(L2_RETURN_PCT)) is not None:  # a multicast reaches several SMs, but leaves L2 once
+        if (pct := launch.value(units.L2_RETURN)) is not None:  # a multicast reaches several SMs, but leaves L2 once
             moved = min(read, pct / 100 * peak * launch.seconds) + written
         return Level(moved, peak, REPORT)
-    if (sectors := launch.value(_L2_SECTORS)) and (pct := launch.value(_L2_SECTORS_PCT)):  # a looser limit: look-ups
+    if (sectors := launch.value(_L2_SECTORS)) and (pct := launch.value(units.L2_SECTORS)):  # a looser limit: look-ups
         return Level(moved, sectors * SECTOR_BYTES / (pct / 100) / launch.seconds, REPORT)
     return Level(moved, None, None)
 
@@ -80,5 +78,7 @@ def _l1(launch: Launch) -> Level:
     """A wavefront occupies the data path however few bytes it carries, so it counts in full."""
     peak = launch.sms * launch.clock_hz * WAVEFRONT_BYTES
     wavefronts = launch.value(L1_WAVEFRONTS)
-    moved = launch.need(_L1_PCT) / 100 * peak * launch.seconds if wavefronts is None else wavefronts * WAVEFRONT_BYTES
+    moved = (
+        launch.need(units.L1_DATA) / 100 * peak * launch.seconds if wavefronts is None else wavefronts * WAVEFRONT_BYTES
+    )
     return Level(moved, peak, DOCUMENTED)

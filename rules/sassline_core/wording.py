@@ -1,7 +1,9 @@
-"""Numbers and lists as findings print them."""
+"""Numbers, lists and places as findings print them."""
 
+import re
 from collections.abc import Sequence
 
+UNKNOWN = "unknown"
 _PREFIXES = ((1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1, ""), (1e-3, "m"), (1e-6, "u"))
 
 
@@ -25,3 +27,9 @@ def listed(items: Sequence[str], conjunction: str = "and") -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
+
+
+def located(file: str, line: int) -> str:
+    """`gemm.cu:40`. The folder is left out, whichever system wrote the path."""
+    name = re.split(r"[/\\]", file)[-1]
+    return f"{name}:{line}"

@@ -1,16 +1,16 @@
 """The figures that are compared, read from a launch's JSON record."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from sassline.render.text import shape
+from sassline.summary import Record, field
 from sassline_core.integer.limits import LEVEL_LABELS
 from sassline_core.integer.roles import ROLES
 from sassline_core.integer.work import WIDTHS
 
 SECONDS, OPS, RATE, INTENSITY, PERCENT, COUNT, WORDS = "s", "op", "op/s", "op/byte", "%", "count", "text"
 
-Record = Mapping[str, Any]
 Value = float | str | None
 
 
@@ -30,24 +30,18 @@ def figures(record: Record, other: Record) -> Iterator[Figure]:
     yield from _integer(record["integer"] or {})
     yield from _occupancy(record["occupancy"] or {}, other["occupancy"] or {})
     yield from _mma(record["mma"] or {}, other["mma"] or {})
-    yield Figure("bound", WORDS, _at(record, "bound", "class"))
-    yield Figure("fewest SMs", COUNT, _at(record, "bound", "fewest_sms"))
-
-
-def _at(found: Any, *path: str) -> Any:
-    for key in path:
-        found = (found or {}).get(key)
-    return found
+    yield Figure("bound", WORDS, field(record, "bound.class"))
+    yield Figure("fewest SMs", COUNT, field(record, "bound.fewest_sms"))
 
 
 def _integer(result: Record) -> Iterator[Figure]:
     for role in ROLES:
         for width in WIDTHS.values():
-            yield Figure(f"{width.upper()} {role} ops", OPS, _at(result, "ops", role, width))
+            yield Figure(f"{width.upper()} {role} ops", OPS, field(result, f"ops.{role}.{width}"))
     yield Figure("integer performance", RATE, result.get("ops_per_second"))
     yield Figure("mix ceiling", RATE, result.get("ceiling_ops_per_second"))
     for level, label in LEVEL_LABELS.items():
-        ops, moved = result.get("total_ops"), _at(result, "memory", level, "bytes")
+        ops, moved = result.get("total_ops"), field(result, f"memory.{level}.bytes")
         yield Figure(f"intensity at {label}", INTENSITY, ops / moved if ops is not None and moved else None)
 
 

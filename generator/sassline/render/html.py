@@ -16,8 +16,7 @@ from sassline.results import Kernel
 from sassline.specs import SECTIONS
 from sassline_core import __version__
 from sassline_core.integer.limits import LEVEL_LABELS
-from sassline_core.ncu_output import UNKNOWN
-from sassline_core.wording import percent, scaled
+from sassline_core.wording import UNKNOWN, percent, scaled
 
 MOST_DETAILED = 200
 """With more launches than this, only the longest launch of each kernel has its findings on the page."""

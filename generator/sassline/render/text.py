@@ -3,15 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import PureWindowsPath
 
 from sassline.code_rows import LABELS, CodeRow
 from sassline.framing import KERNEL
 from sassline.results import Identity, Kernel
 from sassline.specs.model import Section
 from sassline_core.findings import Finding, SourceLine, Table, View
-from sassline_core.ncu_output import UNKNOWN
-from sassline_core.wording import counted, percent, scaled
+from sassline_core.wording import UNKNOWN, counted, located, percent, scaled
 
 _NUMBER = re.compile(r"(under )?[-+]?[\d,.]+(e[-+]\d+)? ?(%|[A-Za-z/]{0,6})")
 _BLANKS = ("", "-", UNKNOWN)
@@ -91,8 +89,7 @@ def some(names: Iterable[str], most: int = 4) -> str:
 
 
 def place(source: SourceLine | None) -> str:
-    """The folder is left out; a Windows path splits at either slash."""
-    return f"{PureWindowsPath(source.file).name}:{source.line}" if source else "no line information"
+    return located(*source) if source else "no line information"
 
 
 def gain(finding: Finding) -> str | None:

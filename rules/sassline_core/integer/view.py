@@ -1,6 +1,5 @@
 """Words and chart values for the Integer Roofline."""
 
-import os
 from collections.abc import Sequence
 
 from sassline_core.findings import ADVICE, OK, WARNING, Finding, Table, View
@@ -17,7 +16,7 @@ from sassline_core.metrics import Metric, stock
 from sassline_core.sass.opcodes import row
 from sassline_core.traffic import MEASURED
 from sassline_core.units import BUSY_PCT
-from sassline_core.wording import counted, listed, percent, scaled
+from sassline_core.wording import UNKNOWN, counted, listed, located, percent, scaled
 
 ISSUED = Metric("sm__inst_executed.sum")
 _ISSUED_STOCK = stock("smsp__inst_executed.sum")
@@ -187,7 +186,7 @@ def _details(launch: Launch, result: Integer, ops: Tally) -> list[Finding]:
             rows.append((kind, scaled(amount), "L1 or L2", "", ""))
             continue
         use = result.pipes[pipe]
-        busy = "unknown" if use.busy_pct is None else percent(use.busy_pct)
+        busy = UNKNOWN if use.busy_pct is None else percent(use.busy_pct)
         label = pipelines.PIPES[pipe].label.removeprefix("the ")
         rows.append((kind, scaled(amount), label, f"{use.lanes_per_cycle:.3g} ({use.basis})", busy))
     peaks = [
@@ -204,7 +203,7 @@ def _details(launch: Launch, result: Integer, ops: Tally) -> list[Finding]:
     findings = [Finding("Roofs", text, table=table, detail=True)]
     if result.source_lines and result.total_ops:
         lines = result.source_lines[:_TABLE_ROWS]
-        places = [f"{os.path.basename(line.file)}:{line.line}" for line in lines]
+        places = [located(line.file, line.line) for line in lines]
         by_line = tuple((place, *map(scaled, line[2:])) for place, line in zip(places, lines, strict=True))
         share = percent(100 * sum(lines[0][2:]) / result.total_ops)
         text = f"The busiest source line is {places[0]}, with {share} of the integer ops."

@@ -1,17 +1,14 @@
 """Forms, types and places in words."""
 
-import re
 from collections.abc import Sequence
 
 from sassline_core.findings import SourceLine
 from sassline_core.mma import work
 from sassline_core.mma.forms import Form, Shape
 from sassline_core.mma.requests import Request
-from sassline_core.wording import listed
+from sassline_core.wording import UNKNOWN, listed, located
 
-UNKNOWN = "unknown"
 _LINES_NAMED = 2
-_FOLDERS = re.compile(r".*[/\\]")
 
 
 def shape(dimensions: Shape | None) -> str:
@@ -53,5 +50,5 @@ def asked(request: Request) -> str:
 
 def place(lines: Sequence[SourceLine]) -> str:
     """`gemm.cu:40, gemm.cu:52 and more`; empty without line information."""
-    named = [f"{_FOLDERS.sub('', line.file)}:{line.line}" for line in lines[:_LINES_NAMED]]
+    named = [located(*line) for line in lines[:_LINES_NAMED]]
     return ", ".join(named) + (" and more" if len(lines) > _LINES_NAMED else "")

@@ -10,7 +10,7 @@ from sassline_core.mma.result import HFMA2_ON_TENSOR_PIPE, PIPE_ACTIVITY, Mma, s
 from sassline_core.mma.rooflines import Rooflines
 from sassline_core.mma.survey import Survey, Use
 from sassline_core.sass.listing import executed_code
-from sassline_core.wording import counted, listed, percent, scaled
+from sassline_core.wording import UNKNOWN, counted, listed, percent, scaled
 
 NOT_MEASURED = View("not measured", (), {"answer": "not measured"})
 
@@ -103,7 +103,7 @@ def _sentence(launch: Launch, use: Use) -> str:
 
 def _row(launch: Launch, use: Use) -> tuple[str, ...]:
     form, rate = use.form, rates.rate(launch, use)
-    unknown = phrases.UNKNOWN if form.is_mma else "-"
+    unknown = UNKNOWN if form.is_mma else "-"
     return (
         phrases.name(form),
         phrases.shape(form.shape) if form.is_mma else "-",
