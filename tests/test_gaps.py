@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from sassline.pipeline.application import application
-from sassline.pipeline.results import analyse_launch, record
+from sassline.program.application import application
+from sassline.run.results import analyse_launch, record
 from sassline_core.host.registry import MMA, OCCUPANCY
 from support import edited, only
 from tools.recorded import launch

@@ -8,8 +8,8 @@ import pytest
 from sassline.pack.generate import pack_files
 from sassline.pack.specs import SECTIONS
 from sassline.pack.specs.model import Bars
-from sassline.pipeline.figures import FIGURES
-from sassline.pipeline.results import analyse_launch, record
+from sassline.run.figures import FIGURES
+from sassline.run.results import analyse_launch, record
 from sassline_core.host.registry import ANALYSES
 from tools.recorded import launches
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from sassline.builds.run import Query, inspect_files
 from sassline.errors import UserError
 from sassline.inputs.selection import Selection
-from sassline.pipeline.batch import Request, analyse_files
-from sassline.pipeline.builds.run import Query, inspect_files
-from sassline.pipeline.results import plain, record
-from sassline.pipeline.summary import summarise
-from sassline.pipeline.tenants import seconds_on, seconds_together
+from sassline.run.batch import Request, analyse_files
+from sassline.run.results import plain, record
+from sassline.run.summary import summarise
 from sassline.settings.user_settings import load_settings
+from sassline.sharing.tenants import seconds_on, seconds_together
 from sassline_core.base.settings import Settings
 
 __all__ = ["UserError", "analyse", "inspect", "seconds_on", "seconds_together", "summarise"]

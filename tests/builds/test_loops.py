@@ -2,7 +2,7 @@
 
 import re
 
-from sassline.pipeline.builds.loops import loops
+from sassline.builds.loops import loops
 from sassline_core.base.settings import Settings
 from sassline_core.sass.listing import Listing
 

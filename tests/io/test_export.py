@@ -13,7 +13,7 @@ from sassline.errors import UserError
 from sassline.inputs import cells
 from sassline.inputs.cpp_names import function_of_mangled
 from sassline.inputs.reader import open_source
-from sassline.pipeline.results import analyse_launch, record
+from sassline.run.results import analyse_launch, record
 from sassline_core.hardware import metrics
 from support import edited
 from tools import toolchain

@@ -11,8 +11,8 @@ import pytest
 from sassline import api
 from sassline.errors import UserError
 from sassline.inputs import report
-from sassline.pipeline import batch, tuning, workers
-from sassline.pipeline.companions import Companions
+from sassline.run import batch, tuning, workers
+from sassline.run.companions import Companions
 from support import edited
 from tools.recorded import launch, launches, report_path
 
@@ -56,7 +56,7 @@ def test_workers_give_the_same_records(request):
 def test_a_script_without_a_main_guard_runs_once(tmp_path):
     (script := tmp_path / "script.py").write_text(
         f"import sys; sys.path[:0] = {sys.path!r}\n"
-        "from sassline import api; from sassline.pipeline import batch; batch._BYTES_WORTH_WORKERS = 0\n"
+        "from sassline import api; from sassline.run import batch; batch._BYTES_WORTH_WORKERS = 0\n"
         f"print('started', flush=True); print(len(api.analyse({str(report_path('integer-basic'))!r})))"
     )
     assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout.split() == ["started", "13"]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from sassline.pipeline.results import plain
+from sassline.run.results import plain
 from sassline_core.count.mma import counters, rates
 from sassline_core.hardware.chips import CHIPS
 from sassline_core.hardware.metrics import stock

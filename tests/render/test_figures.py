@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sassline.pipeline.results import analyse_launch
 from sassline.render.drawing.chart import Axis, Chart, Entry, Key, Point, Style
 from sassline.render.drawing.draw import draw
 from sassline.render.drawing.files import figure
 from sassline.render.drawing.shapes import Text
 from sassline.render.formats import Figure
 from sassline.render.overviews.choice import chosen
+from sassline.run.results import analyse_launch
 from tools.recorded import launches, report_path
 
 

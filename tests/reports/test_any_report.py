@@ -10,14 +10,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sassline.pipeline import code_rows
-from sassline.pipeline.results import analyse_launch
 from sassline.render import html, terminal
 from sassline.render.json import document
 from sassline.render.overviews.program import Program
 from sassline.render.overviews.rooflines import by_integer_ops
 from sassline.render.screens.launch import screens
 from sassline.render.screens.program import launch_table, overview
+from sassline.run import code_rows
+from sassline.run.results import analyse_launch
 from sassline_core.analyses.roofline.limits import LEVEL_LABELS
 from support import edited
 from tools.recorded import FIXTURES, launch, launches

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sassline.pipeline.application import application
-from sassline.pipeline.results import plain
+from sassline.program.application import application
 from sassline.render import application as words
+from sassline.run.results import plain
 from tools.recorded import report_path
 
 APPLICATION, NVTX, MMA, INTEGER = map(report_path, ("application", "nvtx", "mma", "integer"))

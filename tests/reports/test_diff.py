@@ -4,9 +4,9 @@ import io
 
 import pytest
 
-from sassline.pipeline.diff import difference
-from sassline.pipeline.diff.launches import Brief, typical
-from sassline.pipeline.diff.matching import match
+from sassline.compare.diff import difference
+from sassline.compare.diff.launches import Brief, typical
+from sassline.compare.diff.matching import match
 from sassline.render.difference import as_text
 from sassline.render.terminal import console_for, lines
 from tools.recorded import FIXTURES, report_path

@@ -6,7 +6,7 @@ import ncu_report
 import pytest
 
 from sassline.inputs.reader import read_launches
-from sassline.pipeline.results import analyse_launch, record
+from sassline.run.results import analyse_launch, record
 from sassline_core.launch.executed import executed_code
 from tools.recorded import launches, report_path
 

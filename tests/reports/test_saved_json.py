@@ -5,16 +5,16 @@ import json
 import pytest
 
 from sassline import api
+from sassline.compare.checks import check, requirements
+from sassline.compare.checks.slowdown import Limit
+from sassline.compare.diff import difference
+from sassline.compare.diff.launches import Brief
+from sassline.compare.records import Loaded
 from sassline.errors import UserError
 from sassline.inputs.origin import Origin
 from sassline.inputs.saved_json import read_json
-from sassline.pipeline.checks import check, requirements
-from sassline.pipeline.checks.slowdown import Limit
-from sassline.pipeline.diff import difference
-from sassline.pipeline.diff.launches import Brief
-from sassline.pipeline.figures import FIGURES, named
-from sassline.pipeline.records import Loaded
 from sassline.render.difference import as_markdown
+from sassline.run.figures import FIGURES, named
 from tools.recorded import report_path
 
 ABSENT = object()

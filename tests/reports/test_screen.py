@@ -5,8 +5,8 @@ import io
 import pytest
 from rich.console import Console
 
-from sassline.pipeline.results import analyse_launch
 from sassline.render.screens.launch import screens
+from sassline.run.results import analyse_launch
 from sassline_core.host.registry import ANALYSES
 from tools.recorded import launch, launches, report_path
 

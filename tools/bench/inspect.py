@@ -17,7 +17,7 @@ from pathlib import Path
 from sassline.inputs.binaries import catalogue
 from sassline.inputs.binaries.catalogue import Target
 from sassline.inputs.binaries.containers import containers
-from sassline.pipeline.workers import cores
+from sassline.run.workers import cores
 from tools import toolchain
 
 MOST_RATIO = 3

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 
 from sassline import api
-from sassline.pipeline.results import analyse_launch, record
+from sassline.run.results import analyse_launch, record
 from sassline_core.hardware.chips import SCHEDULERS
 from sassline_core.hardware.metrics import BLOCK_SIZE, REGISTERS, stock
 from sassline_core.launch.executed import executed_code

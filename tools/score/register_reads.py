@@ -4,7 +4,7 @@ import csv
 import statistics
 from collections import defaultdict
 
-from sassline.pipeline.builds.loops import unit_cycles
+from sassline.builds.loops import unit_cycles
 from sassline_core.launch.pipelines import REGISTERS
 from sassline_core.sass.listing import Listing
 from tools.record.register_reads import SLOTS, benchmarks, text

@@ -5,10 +5,10 @@ from collections import defaultdict
 from statistics import mean, median
 from typing import NamedTuple
 
-from sassline.pipeline.candidates import Candidate, Gpu
-from sassline.pipeline.plan import plan
 from sassline.render.drawing.chart import Axis, Chart, Key, Line, Point, Style
 from sassline.render.drawing.files import figure
+from sassline.sharing.candidates import Candidate, Gpu
+from sassline.sharing.plan import plan
 from sassline_core.analyses.bound.sharing import Tenant
 from sassline_core.hardware.chips import CHIPS
 from tools.recorded import ROOT

@@ -9,8 +9,8 @@ import typer
 from sassline.errors import UserError
 
 if TYPE_CHECKING:
-    from sassline.pipeline.builds.run import Inspection
-    from sassline.pipeline.request import Request
+    from sassline.builds.run import Inspection
+    from sassline.run.request import Request
 
 TargetOption = Annotated[
     list[str] | None,
@@ -33,7 +33,7 @@ def are_builds(files: Sequence[Path], targets: Sequence[str] | None) -> bool:
 
 
 def inspect(files: Sequence[Path], request: "Request", targets: Sequence[str] | None) -> "Inspection":
-    from sassline.pipeline.builds.run import Query, inspect_files
+    from sassline.builds.run import Query, inspect_files
     from sassline.render.progress import tracked
 
     return inspect_files(files, Query(request.settings, request.selection, targets or ()), tracked)

@@ -11,7 +11,7 @@ import typer
 from sassline.inputs.selection import NameBase, Selection
 
 if TYPE_CHECKING:
-    from sassline.pipeline.request import Request
+    from sassline.run.request import Request
 
 
 class TextOrJson(StrEnum):
@@ -86,7 +86,7 @@ def _request(
     reader: Reader = None,
 ) -> "Request":
     from sassline.lookup.chip_names import CC_OF_DIE, die_named
-    from sassline.pipeline.request import Request
+    from sassline.run.request import Request
     from sassline.settings.user_settings import load_settings
 
     return Request(

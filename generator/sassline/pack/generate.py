@@ -9,7 +9,7 @@ import jinja2
 
 from sassline.pack.specs import SECTIONS
 from sassline.pack.specs.model import Roofline, Section
-from sassline.pipeline import figures
+from sassline.run import figures
 from sassline_core.hardware.chips import CHIPS
 from sassline_core.hardware.metrics import THREADS_BY_PC, WARPS_BY_PC
 from sassline_core.host.output import header_key

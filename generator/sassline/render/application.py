@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from sassline.pipeline.application import LEAST_SAVING_PCT, Application, KernelTime, RangeTime, Saving
+from sassline.program.application import LEAST_SAVING_PCT, Application, KernelTime, RangeTime, Saving
 from sassline.render.text import duration, some
 from sassline_core.base.errors import COLLECT
 from sassline_core.base.wording import UNKNOWN, counted, located, percent

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
+from sassline.builds import wording
+from sassline.compare.build_difference import BYTES, PERCENT, Difference, Side
+from sassline.compare.diff.conditions import Change
 from sassline.inputs.names import short_names
-from sassline.pipeline.builds import wording
-from sassline.pipeline.builds.difference import BYTES, PERCENT, Difference, Side
-from sassline.pipeline.diff.conditions import Change
 from sassline.render import terminal, text
 from sassline_core.present.findings import Table
 

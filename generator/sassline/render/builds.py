@@ -9,13 +9,13 @@ from typing import TextIO
 from rich.console import RenderableType
 from rich.text import Text
 
+from sassline.builds import wording
+from sassline.builds.kernels import CODE, OCCUPANCY, Entry
+from sassline.builds.loops import Loop
 from sassline.inputs import names
 from sassline.inputs.binaries.catalogue import Target
-from sassline.pipeline.builds import wording
-from sassline.pipeline.builds.kernels import CODE, OCCUPANCY, Entry
-from sassline.pipeline.builds.loops import Loop
-from sassline.pipeline.results import SCHEMA, plain
 from sassline.render import terminal, text
+from sassline.run.results import SCHEMA, plain
 from sassline_core.base.errors import describe
 from sassline_core.base.wording import counted, listed
 from sassline_core.count.integer.roles import ROLES

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from sassline.pipeline.builds.wording import NOT_A_RUN
-from sassline.pipeline.checks import WHOLE, Checked, Row
-from sassline.pipeline.checks.requirements import Status
+from sassline.builds.wording import NOT_A_RUN
+from sassline.compare.checks import WHOLE, Checked, Row
+from sassline.compare.checks.requirements import Status
 from sassline.render import markdown, private
 from sassline.render.difference import conditions_line, with_total
 from sassline.render.text import printable

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 from typing import Any
 
-from sassline.pipeline.figures import FIGURES, named
-from sassline.pipeline.summary import Record, summarise
 from sassline.render.text import printable
+from sassline.run.figures import FIGURES, named
+from sassline.run.summary import Record, summarise
 from sassline_core.present.figures import Figure, value_at
 
 _FORMULA_STARTS = ("=", "+", "-", "@")

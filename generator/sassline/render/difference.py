@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from sassline.pipeline.diff import Compared, Difference, Side
-from sassline.pipeline.diff.conditions import CLOCK, DEVICE, SMS, Change
-from sassline.pipeline.diff.saving import Saving
+from sassline.compare.diff import Compared, Difference, Side
+from sassline.compare.diff.conditions import CLOCK, DEVICE, SMS, Change
+from sassline.compare.diff.saving import Saving
 from sassline.render import markdown, terminal, text
 from sassline.render.terminal import inert
 from sassline_core.base.wording import listed, percent, scaled

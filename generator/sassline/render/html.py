@@ -10,8 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from sassline.pack.specs import SECTIONS
-from sassline.pipeline.application import Application
-from sassline.pipeline.results import Kernel
+from sassline.program.application import Application
 from sassline.render import charts, private, text
 from sassline.render.application import on_changes, sentences
 from sassline.render.drawing.draw import draw
@@ -20,6 +19,7 @@ from sassline.render.formats import Figure
 from sassline.render.overviews import choice
 from sassline.render.overviews.program import Program
 from sassline.render.page import tables
+from sassline.run.results import Kernel
 from sassline_core import __version__
 from sassline_core.analyses.roofline.limits import LEVEL_LABELS
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from sassline.pipeline.application import application
-from sassline.pipeline.results import SCHEMA, Kernel, fields, plain, record
-from sassline.pipeline.summary import summarise
+from sassline.program.application import application
+from sassline.run.results import SCHEMA, Kernel, fields, plain, record
+from sassline.run.summary import summarise
 
 
 def document(kernels: Sequence[Kernel], problems: Sequence[str], summary: bool) -> Iterator[str]:

@@ -5,11 +5,11 @@ from typing import TextIO
 
 from rich.console import RenderableType
 
-from sassline.pipeline.candidates import Gpu
-from sassline.pipeline.plan import WORTH_SHARING, Plan
 from sassline.render import terminal, text
 from sassline.render.drawing.chart import COLOURS, INK, Axis, Bar, Chart, Key, Line, Point, Style
 from sassline.render.terminal import inert
+from sassline.sharing.candidates import Gpu
+from sassline.sharing.plan import WORTH_SHARING, Plan
 from sassline_core.analyses.bound import sharing
 from sassline_core.base.wording import listed
 from sassline_core.present.bound.view import DOUBTS

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sassline.errors import UserError
-from sassline.pipeline.batch import Batch
-from sassline.pipeline.results import fields
 from sassline.render.formats import FIGURES, Figure, Format, Level
+from sassline.run.batch import Batch
+from sassline.run.results import fields
 
 _MOST_SCREENS = 3
 

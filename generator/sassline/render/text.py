@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from sassline.inputs.schema import KERNEL
 from sassline.pack.specs.model import Section
-from sassline.pipeline.code_rows import LABELS, CodeRow
-from sassline.pipeline.results import Identity, Kernel
+from sassline.run.code_rows import LABELS, CodeRow
+from sassline.run.results import Identity, Kernel
 from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import UNKNOWN, counted, located, scaled
 from sassline_core.present.figures import in_header

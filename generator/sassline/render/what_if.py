@@ -6,8 +6,8 @@ from typing import TextIO
 from rich.padding import Padding
 from rich.text import Text
 
-from sassline.pipeline.results import SCHEMA, plain
 from sassline.render import terminal
+from sassline.run.results import SCHEMA, plain
 from sassline_core.analyses.occupancy.calculator import Grid, Shape, fit
 from sassline_core.analyses.occupancy.changes import changes
 from sassline_core.hardware.sm import SHARED_WITHOUT_OPT_IN

@@ -10,8 +10,8 @@ from sassline.errors import UserError
 from sassline.render.formats import named_by
 
 if TYPE_CHECKING:
-    from sassline.pipeline.checks import Checked
-    from sassline.pipeline.request import Request
+    from sassline.compare.checks import Checked
+    from sassline.run.request import Request
 
 
 class Form(StrEnum):
@@ -76,10 +76,10 @@ def command(
       sassline check libmine.so --target sm_90 --no-emulation --no-spills
     """
     from sassline.cli import output
-    from sassline.pipeline.builds import checks as of_code
-    from sassline.pipeline.checks import check, requirements
-    from sassline.pipeline.checks.slowdown import Limit
-    from sassline.pipeline.records import Loaded, load
+    from sassline.compare import build_checks as of_code
+    from sassline.compare.checks import check, requirements
+    from sassline.compare.checks.slowdown import Limit
+    from sassline.compare.records import Loaded, load
     from sassline.render import checks
     from sassline.render.progress import tracked
 
@@ -118,8 +118,8 @@ def command(
 
 def _written(found: "Checked", form: Form) -> str:
     from sassline.cli import output
-    from sassline.pipeline.results import SCHEMA, plain
     from sassline.render import checks
+    from sassline.run.results import SCHEMA, plain
 
     if form == Form.JSON:
         fields = {"result": found.ending.name.lower(), **plain(found), "unmatched": list(found.unmatched)}

@@ -16,8 +16,8 @@ from sassline.render.formats import named_by
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from sassline.pipeline.request import Request
     from sassline.render.markdown import Part
+    from sassline.run.request import Request
 
 
 class Form(StrEnum):
@@ -62,9 +62,9 @@ def command(
       sassline diff main/libmine.so branch/libmine.so --target sm_90
     """
     from sassline.cli import output
-    from sassline.pipeline.results import SCHEMA
     from sassline.render import markdown, private
     from sassline.render.terminal import console_for, lines
+    from sassline.run.results import SCHEMA
 
     if not 0 <= threshold <= 1e6:
         raise UserError(f"--threshold {threshold}: give a percentage")
@@ -92,11 +92,11 @@ def command(
 def _of_runs(
     paths: Sequence[Path], request: "Request", threshold: float, renamed: Mapping[str, str]
 ) -> tuple[_Shown | None, list[str]]:
-    from sassline.pipeline.diff import difference
-    from sassline.pipeline.records import load, named_together
-    from sassline.pipeline.results import plain
+    from sassline.compare.diff import difference
+    from sassline.compare.records import load, named_together
     from sassline.render.difference import as_markdown, as_text
     from sassline.render.progress import tracked
+    from sassline.run.results import plain
 
     old, new = (load([path], request, tracked) for path in paths)
     problems = old.problems + new.problems
@@ -111,9 +111,9 @@ def _of_runs(
 def _of_builds(
     paths: Sequence[Path], request: "Request", threshold: float, renamed: Mapping[str, str], targets: list[str] | None
 ) -> tuple[_Shown | None, list[str]]:
-    from sassline.pipeline.builds.difference import difference
-    from sassline.pipeline.results import plain
+    from sassline.compare.build_difference import difference
     from sassline.render.build_difference import as_text, parts
+    from sassline.run.results import plain
 
     old, new = (builds.inspect([path], request, targets) for path in paths)
     problems = [*old.problems, *new.problems, *(line for term, line in old.unmatched.items() if term in new.unmatched)]

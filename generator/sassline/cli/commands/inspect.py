@@ -46,10 +46,10 @@ def command(
       sassline inspect libmine.so -k regex:gemm --target sm_90 --threads 256
       sassline inspect ~/.triton/cache --format json
     """
+    from sassline.builds.run import Query, inspect_files
     from sassline.cli import output
     from sassline.errors import UserError
     from sassline.lookup import what_if
-    from sassline.pipeline.builds.run import Query, inspect_files
     from sassline.render import builds
     from sassline.render.progress import tracked
     from sassline.settings.user_settings import load_settings

@@ -10,7 +10,7 @@ from sassline.render.formats import FIGURES, named_by
 from sassline_core.base.settings import Settings
 
 if TYPE_CHECKING:
-    from sassline.pipeline.request import Request
+    from sassline.run.request import Request
 
 _MOST_TOGETHER = 4
 _SLOWDOWN_PCT = Settings().slowdown_pct
@@ -48,12 +48,12 @@ def command(
       sassline plan app.ncu-rep --partners-for attention --chart partners.svg
     """
     from sassline.cli import output
-    from sassline.pipeline import candidates, plan
-    from sassline.pipeline.batch import analyse_files
-    from sassline.pipeline.results import SCHEMA, plain
     from sassline.render import plan as shown
     from sassline.render.drawing.files import figure
     from sassline.render.progress import tracked
+    from sassline.run.batch import analyse_files
+    from sassline.run.results import SCHEMA, plain
+    from sassline.sharing import candidates, plan
 
     if slowdown is not None and not 0 < slowdown < float("inf"):
         raise UserError(f"--slowdown {slowdown:g}: give a percentage above 0")

@@ -75,10 +75,10 @@ def command(
 
 def _show(report: Path, settings: Settings) -> None:
     from sassline.cli import output
-    from sassline.pipeline.batch import Request, analyse_files
     from sassline.render.progress import tracked
     from sassline.render.screens.program import overview
     from sassline.render.terminal import console_for
+    from sassline.run.batch import Request, analyse_files
 
     batch = analyse_files([report], Request(settings, owns_process=True), tracked)
     sys.stdout.writelines(overview(console_for(sys.stdout), batch.kernels) if batch.kernels else ())

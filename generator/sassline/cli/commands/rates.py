@@ -21,8 +21,8 @@ def command(
     """
     from sassline.cli import output
     from sassline.lookup import rates
-    from sassline.pipeline.results import SCHEMA, plain
     from sassline.render import terminal
+    from sassline.run.results import SCHEMA, plain
 
     found = [rates.gpu_named(name) for name in gpus]
     if form is TextOrJson.JSON:

@@ -11,7 +11,7 @@ from sassline.render.formats import Figure, Format, Level, named_by
 from sassline_core.base.settings import Settings
 
 if TYPE_CHECKING:
-    from sassline.pipeline.request import Request
+    from sassline.run.request import Request
 
 _SLOWDOWN_PCT = Settings().slowdown_pct
 
@@ -66,9 +66,9 @@ def command(
       sassline report profile.ncu-rep --figure roofline -o roofline.svg
     """
     from sassline.cli import output
-    from sassline.pipeline.batch import analyse_files
     from sassline.render.progress import tracked
     from sassline.render.report import Style, rendered
+    from sassline.run.batch import analyse_files
 
     style = Style(form or named_by(target, Format), details, sass, summary, level, figure)
     request = replace(

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from sassline.compare.diff.launches import noise_seconds
 from sassline.inputs.names import Name
-from sassline.pipeline.diff.launches import noise_seconds
 
 _ALIKE = 0.2
 """A launch stands for those of its kernel and shape if its time is within this share of their median."""

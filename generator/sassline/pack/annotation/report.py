@@ -15,7 +15,7 @@ from sassline.inputs.reader import COMPRESSED
 from sassline.inputs.report import Report, unreadable
 from sassline.inputs.schema import RESULTS
 from sassline.pack.annotation.result import Names, annotated
-from sassline.pipeline.tuning import on_one_core
+from sassline.run.tuning import on_one_core
 
 
 def check_paths(target: Path, inputs: Iterable[Path]) -> None:

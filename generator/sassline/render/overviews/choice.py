@@ -6,7 +6,6 @@ from typing import NamedTuple
 from sassline.errors import UserError
 from sassline.pack.specs import integer, occupancy
 from sassline.pack.specs.model import Section
-from sassline.pipeline.results import Kernel
 from sassline.render.charts import chart_of, pages
 from sassline.render.drawing.chart import Chart
 from sassline.render.formats import Figure, Level
@@ -14,6 +13,7 @@ from sassline.render.overviews.occupancy import waterfalls
 from sassline.render.overviews.program import Program
 from sassline.render.overviews.rooflines import by_integer_ops, by_main_work
 from sassline.render.overviews.sms import curves
+from sassline.run.results import Kernel
 
 
 class Kind(NamedTuple):

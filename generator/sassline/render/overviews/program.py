@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from sassline.pipeline.application import Application, application
-from sassline.pipeline.results import Identity, Kernel, fields
-from sassline.pipeline.summary import KernelKey, Record, kernel_key
+from sassline.program.application import Application, application
+from sassline.run.results import Identity, Kernel, fields
+from sassline.run.summary import KernelKey, Record, kernel_key
 from sassline_core.analyses.roofline.limits import MemoryUse
 from sassline_core.analyses.roofline.main_work import MainWork
 from sassline_core.analyses.roofline.result import Integer, Width

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Self
 
-from sassline.pipeline.application import Application
-from sassline.pipeline.results import Kernel
+from sassline.program.application import Application
 from sassline.render import application
 from sassline.render.overviews.program import Brief, Group
 from sassline.render.text import duration, place, shape
+from sassline.run.results import Kernel
 from sassline_core.base.wording import UNKNOWN, percent
 from sassline_core.present.findings import Finding, Table
 from sassline_core.present.roofline import work_label

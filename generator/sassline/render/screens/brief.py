@@ -6,9 +6,9 @@ from typing import NamedTuple
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from sassline.pipeline.results import Kernel, fields
 from sassline.render import text
 from sassline.render.terminal import indented, inert, lines
+from sassline.run.results import Kernel, fields
 from sassline_core.base.errors import COLLECT
 from sassline_core.base.wording import percent
 from sassline_core.host.analysis import Outcome

@@ -8,11 +8,11 @@ from rich.text import Text
 
 from sassline.pack.specs import SECTIONS
 from sassline.pack.specs.model import Bars, Section
-from sassline.pipeline.results import Kernel
 from sassline.render import roofline, text
 from sassline.render.charts import pages, spans
 from sassline.render.screens.brief import finding_text, in_order
 from sassline.render.terminal import indented, inert, table
+from sassline.run.results import Kernel
 from sassline_core.present.findings import Finding, View
 
 _BAR_WIDTH = 40

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from sassline.pipeline.results import Kernel
 from sassline.render import text
 from sassline.render.screens import brief
 from sassline.render.terminal import inert, lines, table
+from sassline.run.results import Kernel
 
 MOST_LINES = 30
 _NO_INSTRUCTIONS = "The report has no counts by instruction that this reader can show."

@@ -7,13 +7,13 @@ from rich.console import Console
 from rich.text import Text
 
 from sassline.inputs.names import Name, short_names
-from sassline.pipeline.application import Application, KernelTime, RangeTime, application
-from sassline.pipeline.extracts import limit_of
-from sassline.pipeline.results import Kernel, fields
+from sassline.program.application import Application, KernelTime, RangeTime, application
+from sassline.program.extracts import limit_of
 from sassline.render import application as words
 from sassline.render import text
 from sassline.render.screens.launch import screens
 from sassline.render.terminal import inert, lines, listing
+from sassline.run.results import Kernel, fields
 from sassline_core.base.wording import UNKNOWN, counted, percent, scaled
 from sassline_core.present.figures import value_at
 from sassline_core.present.findings import Table

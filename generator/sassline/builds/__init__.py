@@ -1,0 +1,1 @@
+"""What compiled code holds, with no GPU and no profile."""

@@ -1,0 +1,1 @@
+"""`diff` and `check`, for reports and for builds."""

@@ -1,0 +1,47 @@
+"""What changed around the kernels, and may explain all the rest: the GPU, its SMs and its clock."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sassline.compare.diff.launches import Launches, noise_seconds
+from sassline_core.present.figures import COUNT, HERTZ, WORDS
+
+CONDITIONS = DEVICE, SMS, CLOCK = "device", "SMs", "SM clock"
+_CLOCK_NOISE = 0.03
+"""Free clocks move this much between two runs of one kernel."""
+
+Value = float | str | None
+
+
+class Change(NamedTuple):
+    figure: str
+    unit: str
+    before: Value
+    after: Value
+
+
+def changed_conditions(before: Launches, after: Launches) -> list[Change]:
+    """Only those that both sides know."""
+    return [*_among(DEVICE, "device", before, after), *_among(SMS, "sms", before, after), *_clock(before, after)]
+
+
+def _among(figure: str, field: str, *sides: Launches) -> Iterator[Change]:
+    old, new = (sorted({getattr(launch, field) for launch in side} - {None}) for side in sides)
+    if old and new and old != new:
+        is_count = len(old) == len(new) == 1 and not isinstance(old[0], str)
+        values = (side[0] if is_count else " and ".join(map(str, side)) for side in (old, new))
+        yield Change(figure, COUNT if is_count else WORDS, *values)
+
+
+def _clock(*sides: Launches) -> Iterator[Change]:
+    """A clock is cycles over time, so the timer's noise is in it too."""
+    clocks, noise = [], 0.0
+    for side in sides:
+        known = [(launch.clock_hz, launch.seconds) for launch in side if launch.clock_hz and launch.seconds]
+        if not known:
+            return
+        seconds = sum(seconds for _, seconds in known)
+        clocks.append(sum(hz * seconds for hz, seconds in known) / seconds)
+        noise = max(noise, noise_seconds(len(known)) / 2 / seconds)
+    if abs(clocks[1] / clocks[0] - 1) > _CLOCK_NOISE + noise:
+        yield Change(CLOCK, HERTZ, *clocks)

@@ -1,1 +1,0 @@
-"""What compiled code holds, with no GPU and no profile: `inspect`, and `check` and `diff` on binaries."""

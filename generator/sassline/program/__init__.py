@@ -1,0 +1,1 @@
+"""The whole program: its totals, and advice that spans launches."""

@@ -1,0 +1,1 @@
+"""From files to analysed launches: batches and workers."""

@@ -1,0 +1,139 @@
+"""Runs every analysis on a launch, and turns the outcomes into the JSON interface."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from sassline.inputs.nvtx import Range
+from sassline.inputs.schema import KERNEL
+from sassline.run.code_rows import CodeRow
+from sassline_core.base.errors import Missing, Unavailable, describe
+from sassline_core.hardware import metrics
+from sassline_core.hardware.chips import dotted
+from sassline_core.host.analysis import Analysis, Outcome, has_failed
+from sassline_core.host.registry import ANALYSES
+from sassline_core.launch.launch import Launch
+from sassline_core.present.findings import WARNING, Finding, View
+
+SCHEMA = 1
+_OF_ORIGIN = ("file", "index", "workload", "process", "nvtx", "range_paths")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What tells one launch from another. None where the report does not say."""
+
+    file: str | None = None
+    index: int | None = None
+    workload: str | None = None
+    process: int | None = None
+    short_name: str | None = None
+    """Known once all the files were listed."""
+    demangled_name: str | None = None
+    mangled_name: str | None = None
+    device: str | None = None
+    compute_capability: str | None = None
+    grid: tuple[int, ...] | None = None
+    block: tuple[int, ...] | None = None
+    seconds: float | None = None
+    contains: tuple[str, ...] | None = None
+    """The kernels of a range or a graph, in order."""
+    failed: bool = False
+    sms: int | None = None
+    clock_hz: float | None = None
+    nvtx: tuple[Range, ...] = ()
+    range_paths: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    outcomes: Mapping[str, Outcome]
+    """By the analysis's key, in the order of the sections."""
+    identity: Identity = field(default_factory=Identity)
+    hot_lines: tuple[CodeRow, ...] | None = None
+    instructions: tuple[CodeRow, ...] | None = None
+    """Like `hot_lines`, None unless asked for, and empty where the report has no counts by instruction."""
+
+
+def analyse_launch(launch: Launch, on_fault: Callable[[str], None] | None = None) -> Kernel:
+    """With `on_fault`, a fault in one analysis is told to it and spares the others."""
+    outcomes = {key: _run(analysis, launch, on_fault) for key, analysis in ANALYSES.items()}
+    return Kernel(launch.name, outcomes, identify(launch))
+
+
+def _run(analysis: Analysis, launch: Launch, on_fault: Callable[[str], None] | None) -> Outcome:
+    try:
+        return analysis.run(launch)
+    except Exception as error:
+        if on_fault is None:
+            raise
+        gap = Missing(analysis.key, f"the {analysis.title} analysis failed ({type(error).__name__}: {error})", None)
+        on_fault(gap.reason)
+        return Outcome(None, View("failed", (Finding("Internal error", describe(gap), WARNING),)), (gap,))
+
+
+def identify(launch: Launch) -> Identity:
+    origin = getattr(launch, "origin", None)
+    contains = _kernel_names(launch) if origin and origin.workload != KERNEL else None
+    return Identity(
+        **{key: getattr(origin, key) for key in _OF_ORIGIN if origin},
+        demangled_name=launch.action.name(launch.action.NameBase_DEMANGLED) or None,
+        mangled_name=launch.action.name(launch.action.NameBase_MANGLED) or None,
+        device=launch.text(metrics.DEVICE_NAME),
+        compute_capability=_known(lambda: dotted(launch.cc)),
+        grid=None if contains else _dimensions(launch, "grid"),
+        block=None if contains else _dimensions(launch, "block"),
+        seconds=_known(lambda: launch.seconds),
+        contains=contains,
+        failed=has_failed(launch),
+        sms=_known(lambda: launch.sms),
+        clock_hz=_known(lambda: launch.clock_hz),
+    )
+
+
+def _known(read: Callable[[], T]) -> T | None:
+    try:
+        return read()
+    except Unavailable:
+        return None
+
+
+def _kernel_names(launch: Launch) -> tuple[str, ...] | None:
+    names = launch.action.metric_by_name("launch__kernel_name")
+    return None if names is None else tuple(names.as_string(i) or "" for i in range(names.num_instances())) or None
+
+
+def _dimensions(launch: Launch, of: str) -> tuple[int, ...] | None:
+    sizes = tuple(int(launch.value(metrics.stock(f"launch__{of}_dim_{axis}")) or 0) for axis in "xyz")
+    return sizes if all(sizes) else None
+
+
+def plain(value: Any) -> Any:
+    """Records and their contents as dicts and lists."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if hasattr(value, "_asdict"):
+        left_out = getattr(value, "left_out", ())
+        return {field.rstrip("_"): plain(item) for field, item in value._asdict().items() if field not in left_out}
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [plain(item) for item in value]
+    return value
+
+
+def fields(kernel: Kernel) -> dict[str, Any]:
+    """Its record with each result as it is, which is quicker for whoever reads only a few values."""
+    results = {key: outcome.result for key, outcome in kernel.outcomes.items()}
+    missing = [gap for outcome in kernel.outcomes.values() for gap in outcome.missing]
+    code = {"hot_lines": kernel.hot_lines, "instructions": kernel.instructions}
+    asked = {key: rows or None for key, rows in code.items() if rows is not None}
+    return {"name": kernel.name, **vars(kernel.identity), **results, "missing": missing, **asked}
+
+
+def record(kernel: Kernel) -> dict[str, Any]:
+    return {key: plain(value) for key, value in fields(kernel).items()}
