@@ -18,7 +18,7 @@ from sassline.render.screens.launch import screens
 from sassline.render.screens.program import launch_table, overview
 from sassline.run import code_rows
 from sassline.run.results import analyse_launch
-from sassline_core.analyses.roofline.limits import LEVEL_LABELS
+from sassline_core.analyses.integer.limits import LEVEL_LABELS
 from support import edited
 from tools.recorded import FIXTURES, launch, launches
 

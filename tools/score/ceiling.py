@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from sassline.inputs.reader import read_launches
-from sassline_core.analyses.roofline import limits
+from sassline_core.analyses.integer import limits
 from sassline_core.base.errors import Unavailable
 from sassline_core.launch import pipelines
 from tools.recorded import launches

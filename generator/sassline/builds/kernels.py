@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sassline.builds.loops import Loop, loops
 from sassline.inputs.binaries.cubin import Cubin, Declared
 from sassline.inputs.binaries.listings import Code
+from sassline_core.analyses.mma.uses import FormUse, described
 from sassline_core.analyses.occupancy.calculator import Shape, fit
-from sassline_core.analyses.tensor.uses import FormUse, described
 from sassline_core.base.errors import Missing
 from sassline_core.base.places import SourceLine
 from sassline_core.base.settings import Settings

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sassline.builds.kernels import Entry
 from sassline.builds.loops import TENSOR, Loop
-from sassline_core.analyses.tensor.uses import FormUse
+from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.wording import UNKNOWN, located
 from sassline_core.launch import pipelines
 from sassline_core.present.mma import phrases

@@ -21,7 +21,7 @@ from sassline.render.overviews.program import Program
 from sassline.render.page import tables
 from sassline.run.results import Kernel
 from sassline_core import __version__
-from sassline_core.analyses.roofline.limits import LEVEL_LABELS
+from sassline_core.analyses.integer.limits import LEVEL_LABELS
 
 MOST_DETAILED = 200
 """Launches with a view of their own. With more, they are those that the changes and the longest kernels link to."""

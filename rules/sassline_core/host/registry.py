@@ -1,10 +1,10 @@
 """The analyses, each with its view and its figures, in the order in which they are shown."""
 
 from sassline_core.analyses.bound import entry as bound
+from sassline_core.analyses.integer import entry as roofline
+from sassline_core.analyses.integer import main_work
+from sassline_core.analyses.mma import entry as tensor
 from sassline_core.analyses.occupancy import entry as occupancy
-from sassline_core.analyses.roofline import entry as roofline
-from sassline_core.analyses.roofline import main_work
-from sassline_core.analyses.tensor import entry as tensor
 from sassline_core.base.errors import Missing
 from sassline_core.count.integer.roles import ROLES
 from sassline_core.host.analysis import Analysis

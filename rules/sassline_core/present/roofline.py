@@ -1,7 +1,7 @@
 """Words for a launch's main work, and the fields of `roofline`. It has no section of its own."""
 
-from sassline_core.analyses.roofline.main_work import MainWork
-from sassline_core.analyses.tensor.work import INTEGER, TENSOR
+from sassline_core.analyses.integer.main_work import MainWork
+from sassline_core.analyses.mma.work import INTEGER, TENSOR
 from sassline_core.base.wording import percent
 from sassline_core.present.figures import PERCENT, RATE, WORDS, Figure
 from sassline_core.present.findings import View

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
-from sassline_core.analyses.tensor.uses import FormUse
+from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.records import Record
 from sassline_core.hardware.chips import CHIPS, Trait
 from sassline_core.launch import pipelines, traffic

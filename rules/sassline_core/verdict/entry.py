@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
+from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.analyses.occupancy import reading
 from sassline_core.analyses.results import Site
-from sassline_core.analyses.tensor.uses import FormUse
 from sassline_core.base.errors import Missing
 from sassline_core.base.places import SourceLine
 from sassline_core.base.records import Record

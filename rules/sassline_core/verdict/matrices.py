@@ -1,7 +1,7 @@
 """The rows that move matrix work to the tensor cores, or to a faster form on them."""
 
-from sassline_core.analyses.tensor import uses
-from sassline_core.analyses.tensor.uses import FormUse
+from sassline_core.analyses.mma import uses
+from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.errors import Unavailable
 from sassline_core.count.mma import peaks, requests
 from sassline_core.count.mma.forms import Form

@@ -1,7 +1,7 @@
 """What the Integer Roofline section draws."""
 
 from sassline.pack.specs.model import Bars, Page, Point, Roof, Roofline, Section
-from sassline_core.analyses.roofline.limits import LEVEL_LABELS
+from sassline_core.analyses.integer.limits import LEVEL_LABELS
 from sassline_core.count.integer.work import WIDTHS
 from sassline_core.host.registry import INTEGER
 

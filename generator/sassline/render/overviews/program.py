@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 from sassline.program.application import Application, application
 from sassline.run.results import Identity, Kernel, fields
 from sassline.run.summary import KernelKey, Record, kernel_key
-from sassline_core.analyses.roofline.limits import MemoryUse
-from sassline_core.analyses.roofline.main_work import MainWork
-from sassline_core.analyses.roofline.result import Integer, Width
+from sassline_core.analyses.integer.limits import MemoryUse
+from sassline_core.analyses.integer.main_work import MainWork
+from sassline_core.analyses.integer.result import Integer, Width
 
 T = TypeVar("T")
 

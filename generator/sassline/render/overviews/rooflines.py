@@ -11,8 +11,8 @@ from sassline.render.drawing.chart import Chart, Entry, Style
 from sassline.render.overviews.program import Group, Program
 from sassline.render.roofline import Rate, Roofline
 from sassline.render.text import duration
-from sassline_core.analyses.roofline.limits import LEVEL_LABELS
-from sassline_core.analyses.tensor.work import INTEGER
+from sassline_core.analyses.integer.limits import LEVEL_LABELS
+from sassline_core.analyses.mma.work import INTEGER
 from sassline_core.base.wording import percent
 from sassline_core.present.roofline import work_label
 

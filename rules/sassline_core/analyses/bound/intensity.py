@@ -1,6 +1,6 @@
 """Arithmetic intensity against the ridge point. It stands beside the class and never decides it."""
 
-from sassline_core.analyses.roofline.paths import Path, evident_path
+from sassline_core.analyses.integer.paths import Path, evident_path
 from sassline_core.base.records import Record
 from sassline_core.hardware import units
 from sassline_core.hardware.chips import CHIPS, WARP_SIZE

@@ -1,6 +1,6 @@
 """The fields of `integer`."""
 
-from sassline_core.analyses.roofline.result import Integer
+from sassline_core.analyses.integer.result import Integer
 from sassline_core.present.figures import INTENSITY, OPS, PERCENT, RATE, Figure, Header
 
 

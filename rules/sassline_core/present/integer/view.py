@@ -1,8 +1,8 @@
 """Words and chart values for the Integer Roofline."""
 
-from sassline_core.analyses.roofline import cautions
-from sassline_core.analyses.roofline.limits import LEVEL_LABELS
-from sassline_core.analyses.roofline.result import Integer
+from sassline_core.analyses.integer import cautions
+from sassline_core.analyses.integer.limits import LEVEL_LABELS
+from sassline_core.analyses.integer.result import Integer
 from sassline_core.base.wording import UNKNOWN, counted, listed, located, percent, scaled
 from sassline_core.count.integer.roles import DATA, ROLES
 from sassline_core.count.integer.weights import DEFAULT

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from sassline_core.analyses.tensor import uses
-from sassline_core.analyses.tensor.result import Mma
-from sassline_core.analyses.tensor.uses import Faster, FormUse
+from sassline_core.analyses.mma import uses
+from sassline_core.analyses.mma.result import Mma
+from sassline_core.analyses.mma.uses import Faster, FormUse
 from sassline_core.base.wording import counted, percent, scaled
 from sassline_core.count.mma import forms, requests
 from sassline_core.present.findings import Finding, Marker

@@ -1,6 +1,6 @@
 """The fields of `mma`."""
 
-from sassline_core.analyses.tensor.result import Mma
+from sassline_core.analyses.mma.result import Mma
 from sassline_core.base.wording import scaled
 from sassline_core.count.mma.rates import LEVEL_NAMES
 from sassline_core.present.figures import OPS, PERCENT, WORDS, Figure, Header

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from sassline_core.analyses.tensor import rooflines
-from sassline_core.analyses.tensor.result import Mma
-from sassline_core.analyses.tensor.rooflines import DRAM, L1, L2, LEVELS, TENSOR, Cell
+from sassline_core.analyses.mma import rooflines
+from sassline_core.analyses.mma.result import Mma
+from sassline_core.analyses.mma.rooflines import DRAM, L1, L2, LEVELS, TENSOR, Cell
 from sassline_core.base.wording import listed, percent, scaled
 from sassline_core.count.mma.scalar import PATHS
 from sassline_core.present.figures import significant

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from sassline_core.analyses.tensor import work
-from sassline_core.analyses.tensor.uses import FormUse
+from sassline_core.analyses.mma import work
+from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import UNKNOWN, listed, located
 from sassline_core.count.mma.forms import Form, Shape

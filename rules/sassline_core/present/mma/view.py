@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from sassline_core.analyses.tensor.entry import NO_TENSOR_CORES
-from sassline_core.analyses.tensor.result import Mma
-from sassline_core.analyses.tensor.uses import FormUse
+from sassline_core.analyses.mma.entry import NO_TENSOR_CORES
+from sassline_core.analyses.mma.result import Mma
+from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.wording import UNKNOWN, counted, listed, percent, scaled
 from sassline_core.count.mma import forms, survey
 from sassline_core.present.findings import WARNING, Finding, Table, View

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from sassline_core.analyses.roofline import cautions, limits
-from sassline_core.analyses.roofline.limits import Limit, MemoryUse, PipeUse
-from sassline_core.analyses.roofline.roofs import hardware_roofs
+from sassline_core.analyses.integer import cautions, limits
+from sassline_core.analyses.integer.limits import Limit, MemoryUse, PipeUse
+from sassline_core.analyses.integer.roofs import hardware_roofs
 from sassline_core.base.errors import COLLECT, Missing, Unavailable
 from sassline_core.base.places import SourceLine
 from sassline_core.base.records import Record

@@ -1,8 +1,8 @@
 """Whether the tensor cores ran, and on what. The fields of `Mma` are the JSON interface."""
 
-from sassline_core.analyses.tensor import rooflines, uses, work
-from sassline_core.analyses.tensor.rooflines import Cell
-from sassline_core.analyses.tensor.uses import FormUse
+from sassline_core.analyses.mma import rooflines, uses, work
+from sassline_core.analyses.mma.rooflines import Cell
+from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.errors import Unavailable
 from sassline_core.base.records import Record
 from sassline_core.count.mma import counters, rates, survey

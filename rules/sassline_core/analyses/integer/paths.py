@@ -1,7 +1,7 @@
 """The floating-point and tensor paths on which a launch did arithmetic, each with its peak."""
 
-from sassline_core.analyses.roofline.limits import sm_cycles_per_second
-from sassline_core.analyses.tensor import work
+from sassline_core.analyses.integer.limits import sm_cycles_per_second
+from sassline_core.analyses.mma import work
 from sassline_core.base.records import Record
 from sassline_core.count.mma import peaks, rates
 from sassline_core.count.mma.survey import Use, survey

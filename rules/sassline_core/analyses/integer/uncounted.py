@@ -1,8 +1,8 @@
 """The most time that work which the report did not count could need at its roof."""
 
-from sassline_core.analyses.roofline.limits import sm_cycles_per_second
-from sassline_core.analyses.roofline.paths import paths
-from sassline_core.analyses.tensor import work
+from sassline_core.analyses.integer.limits import sm_cycles_per_second
+from sassline_core.analyses.integer.paths import paths
+from sassline_core.analyses.mma import work
 from sassline_core.count.mma import counters, peaks
 from sassline_core.count.mma.survey import survey
 from sassline_core.hardware.chips import WARP_SIZE

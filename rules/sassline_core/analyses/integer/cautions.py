@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from sassline_core.analyses.roofline.limits import Limit, MemoryUse, PipeUse
+from sassline_core.analyses.integer.limits import Limit, MemoryUse, PipeUse
 from sassline_core.base.records import Record
 from sassline_core.hardware.metrics import Metric, stock
 from sassline_core.launch import pipelines

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from sassline_core.analyses.tensor.result import HFMA2_ON_TENSOR_PIPE, PIPE_ACTIVITY, Mma, build
-from sassline_core.analyses.tensor.work import INTEGER
+from sassline_core.analyses.mma.result import HFMA2_ON_TENSOR_PIPE, PIPE_ACTIVITY, Mma, build
+from sassline_core.analyses.mma.work import INTEGER
 from sassline_core.base.errors import COLLECT, Missing
 from sassline_core.base.wording import percent, scaled
 from sassline_core.count.mma import counters, forms, peaks, rates, survey

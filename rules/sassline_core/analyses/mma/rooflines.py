@@ -5,7 +5,7 @@ Source: the metrics that the SpeedOfLight roofline sections of ncu 2023.2 to 202
 
 from collections import Counter
 
-from sassline_core.analyses.tensor import work
+from sassline_core.analyses.mma import work
 from sassline_core.base.errors import Unavailable
 from sassline_core.base.records import Record
 from sassline_core.count.mma import counters

@@ -1,7 +1,7 @@
 """The integer roofline: what it collects, its result, and its ops by instruction."""
 
-from sassline_core.analyses.roofline.cautions import ISSUED
-from sassline_core.analyses.roofline.result import KEY, measure
+from sassline_core.analyses.integer.cautions import ISSUED
+from sassline_core.analyses.integer.result import KEY, measure
 from sassline_core.count.integer.roles import ROLES
 from sassline_core.count.integer.tally import tally
 from sassline_core.hardware import metrics, units

@@ -1,10 +1,10 @@
 """The arithmetic that a launch is mainly about, against that work's roof. `MainWork` is the JSON's `roofline`."""
 
+from sassline_core.analyses.integer import limits, uncounted
+from sassline_core.analyses.integer import result as integer
+from sassline_core.analyses.integer.paths import Path, evident_path, paths
+from sassline_core.analyses.mma import work
 from sassline_core.analyses.results import result_of
-from sassline_core.analyses.roofline import limits, uncounted
-from sassline_core.analyses.roofline import result as integer
-from sassline_core.analyses.roofline.paths import Path, evident_path, paths
-from sassline_core.analyses.tensor import work
 from sassline_core.base.errors import Missing, Unavailable
 from sassline_core.base.records import Record
 from sassline_core.launch.launch import Launch
