@@ -26,6 +26,14 @@ def test_opposite_guards_together_replace_the_value():
     assert found.feeding(4) == {2, 3}
 
 
+def test_an_operand_is_traced_around_the_back_edge():
+    found = flow("MOV R0, RZ", "MOV R4, RZ", "STS [R4], R0", "LDS R0, [RZ]", "@P0 BRA 0x30", "EXIT")
+    store = found.accesses[2]
+    assert (found.producers(2, store.reads), found.producers(2, store.addresses)) == ({0, 3}, {1})
+    assert found.consumers(3) == {2}
+    assert [value in found.values_from(3) for value in found.reads[2].values()] == [True, False]
+
+
 def test_a_call_passes_values_in_and_out_and_keeps_the_others():
     found = flow(
         "MOV R4, 0x1", "MOV R9, 0x2", "CALL.REL.NOINC 0x90", "IADD3 R5, R4, R9, RZ",

@@ -19,11 +19,12 @@ from sassline_core.count.integer.work import work_of
 from sassline_core.count.mma.sites import Sites
 from sassline_core.sass.flow import Flow
 from sassline_core.sass.listing import Listing
+from sassline_core.sass.loops import Loops
 from tools import toolchain
 from tools.bench import inspect
 from tools.recorded import WORKLOADS
 
-STEPS = (Flow, work_of, Sites)
+STEPS = (Flow, Loops, work_of, Sites)
 LINEAR = 1.5
 """How much more an instruction may cost in a kernel of ten times the branches. Quadratic would be 10."""
 STALL = 10

@@ -50,12 +50,12 @@ def loops(listing: Listing, settings: Settings, spills: Collection[int] | None) 
 
 
 def _loop(listing: Listing, iteration: Iteration, settings: Settings, spills: Collection[int] | None) -> Loop:
-    times, own = iteration.times, iteration.own
+    times, own = iteration.times, iteration.loop.body
     by_unit = unit_cycles(listing, times)
     unit = max(by_unit, key=by_unit.__getitem__)
     return Loop(
         offset=listing.pcs[own[0]] - listing.pcs[0],
-        depth=iteration.depth,
+        depth=iteration.loop.depth,
         source=listing.sources[iteration.back],
         instructions=times.total(),
         other_instructions=sum(index not in times for index in own),

@@ -5,6 +5,7 @@ write may leave the old value in place. Fixed stack slots count as registers, so
 """
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from sassline_core.sass.graph import Graph, closure, inverse
@@ -32,7 +33,7 @@ class Flow:
     """Use as `listing.once(Flow)`."""
 
     def __init__(self, listing: Listing) -> None:
-        self.graph = graph = Graph(listing)
+        self.graph = graph = listing.once(Graph)
         self.accesses = [access(line) for line in listing.lines]
         self.routines = {
             entry: tuple(index for block in blocks for index in graph.blocks[block])
@@ -79,13 +80,22 @@ class Flow:
 
     def consumers(self, *indices: int) -> set[int]:
         """The instructions that may read what these write. A call may walk the whole kernel: ask for all at once."""
-        values = closure((value for index in indices for value in self.writes[index].values()), self.merged_into)
-        return {reader for value in values for reader in self.readers[value]}
+        return {reader for value in self.values_from(*indices) for reader in self.readers[value]}
+
+    def values_from(self, *indices: int) -> set[int]:
+        """The values that may be what these wrote. To test many operands, look each one's value up in here."""
+        return closure((value for index in indices for value in self.writes[index].values()), self.merged_into)
 
     def feeding(self, *indices: int) -> set[int]:
         """The instructions whose results these may read: the reverse of `consumers`."""
-        values = closure((value for index in indices for value in self.reads[index].values()), self.merges)
-        return {writer for value in values if (writer := self.writer[value]) is not None}
+        return self._writers(value for index in indices for value in self.reads[index].values())
+
+    def producers(self, index: int, registers: Iterable[int]) -> set[int]:
+        """`feeding`, for only some of the registers that one instruction reads, such as those of its address."""
+        return self._writers(self.reads[index][register] for register in registers)
+
+    def _writers(self, values: Iterable[int]) -> set[int]:
+        return {writer for value in closure(values, self.merges) if (writer := self.writer[value]) is not None}
 
     def _summarise_divisions(self) -> dict[int, int]:
         """So that what one call divides does not flow into the results of another."""
