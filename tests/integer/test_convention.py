@@ -13,7 +13,7 @@ from sassline_core.count.integer.work import work_of
 from sassline_core.host.registry import INTEGER as ANALYSIS
 from sassline_core.launch.executed import executed_code
 from sassline_core.launch.launch import Launch
-from sassline_core.sass import opcodes, truth_tables
+from sassline_core.sass import meanings, opcodes, truth_tables
 from sassline_core.sass.listing import Listing
 from tools.recorded import launch, launches
 
@@ -118,7 +118,7 @@ def test_source_lines_with_equal_ops_are_in_source_order():
 
 def test_an_integer_opcode_cannot_be_added_without_its_meaning():
     with pytest.raises(ValueError, match="INEW"):
-        opcodes._rows("INEW", opcodes.INTEGER, opcodes.ALU)
+        meanings._meaning("INEW", opcodes.Opcode(opcodes.INTEGER, opcodes.ALU))
 
 
 SEVENTH = "IMAD.HI.U32 R3, R0, {}, RZ; IADD3 R4, R0, -R3, RZ; LEA.HI R4, R4, R3, RZ, 0x1f; SHF.R.U32.HI R4, RZ, 0x2, R4"

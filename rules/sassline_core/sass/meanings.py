@@ -4,16 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from sassline_core.base.records import TYPE_CHECKING
-from sassline_core.sass import truth_tables, values
+from sassline_core.sass import opcodes, truth_tables, values
+from sassline_core.sass.operands import OperandValues
+from sassline_core.sass.registers import Access
 from sassline_core.sass.syntax import PREDICATE, Operand
 from sassline_core.sass.values import INVERTED, MINUS, PLUS, Term, Value
 
-if TYPE_CHECKING:
-    from sassline_core.sass.lifting import Lifted
-    from sassline_core.sass.registers import Access
-
-Meaning = Callable[["Lifted", "Access"], None]
+Meaning = Callable[[OperandValues, Access], None]
 
 _BITS = {"64": 64, "S64": 64, "U64": 64, "16x2": 16, "S16x2": 16, "U16x2": 16, "8x4": 8, "S8x4": 8, "U8x4": 8}
 _FLOAT_TYPES = ("F16", "BF16", "F32", "F64")
@@ -25,11 +22,11 @@ def _bits(modifiers: tuple[str, ...]) -> int:
     return next((_BITS[name] for name in modifiers if name in _BITS), 32)
 
 
-def _data(found: "Access") -> list[Operand]:
+def _data(found: Access) -> list[Operand]:
     return [operand for operand in found.sources if operand.kind != PREDICATE]
 
 
-def _words(graph: "Lifted", operands: Sequence[Operand], bits: int = 32) -> tuple[Value, ...]:
+def _words(graph: OperandValues, operands: Sequence[Operand], bits: int = 32) -> tuple[Value, ...]:
     if bits == 64:
         return tuple(graph.word(operand, word) for operand in operands for word in (0, 1))
     return tuple(map(graph.word, operands))
@@ -38,7 +35,7 @@ def _words(graph: "Lifted", operands: Sequence[Operand], bits: int = 32) -> tupl
 def opaque(op: str) -> Meaning:
     """One value for all results, of which only the kind is known."""
 
-    def meaning(graph: "Lifted", found: "Access") -> None:
+    def meaning(graph: OperandValues, found: Access) -> None:
         if found.reads or found.writes:
             graph.write_all(graph.new(op, tuple(map(graph.register, found.reads))))
 
@@ -49,7 +46,7 @@ rearrange, steer, floating = opaque(values.MOVE), opaque(values.STEER), opaque(v
 
 
 def unary(op: str) -> Meaning:
-    def meaning(graph: "Lifted", found: "Access") -> None:
+    def meaning(graph: OperandValues, found: Access) -> None:
         word, sign = graph.term(_data(found)[0])
         word = graph.logic(truth_tables.NOT, word) if sign == INVERTED else word
         graph.write_all(graph.make(op, (word,), found.instruction.modifiers))
@@ -57,17 +54,17 @@ def unary(op: str) -> Meaning:
     return meaning
 
 
-def move(graph: "Lifted", found: "Access") -> None:
+def move(graph: OperandValues, found: Access) -> None:
     source = _data(found)[0]
     graph.result(*[graph.word(source, word) for word in range(len(found.writes))])
 
 
-def special(graph: "Lifted", found: "Access") -> None:
+def special(graph: OperandValues, found: Access) -> None:
     is_zero = found.sources[0].text == "SRZ"
     graph.result(*[graph.zero if is_zero else graph.new(values.PARAMETER) for _ in found.writes])
 
 
-def half_fma(graph: "Lifted", found: "Access") -> None:
+def half_fma(graph: OperandValues, found: Access) -> None:
     """The compiler loads integer constants as `0 * 0 + c` too."""
     halves = [] if found.reads else [_half_bits(operand.text) for operand in found.sources[2:]]
     if len(halves) != 2 or halves[0] is None or halves[1] is None:
@@ -83,18 +80,18 @@ def _half_bits(text: str) -> int | None:
     return text.startswith("-") << 15 | ((exponent + 13 << 10) + round(abs(number) * 2.0 ** (11 - exponent)))
 
 
-def convert(graph: "Lifted", found: "Access") -> None:
+def convert(graph: OperandValues, found: Access) -> None:
     words = tuple(map(graph.register, found.reads)) or _words(graph, found.sources)
     graph.write_all(graph.new(values.CONVERT, words, None, 32 * min(len(words), 2)))
 
 
-def matrix(graph: "Lifted", found: "Access") -> None:
-    product = graph.new(values.CONVERT, tuple(map(graph.register, found.reads)))
+def matrix(graph: OperandValues, found: Access) -> None:
+    result = graph.new(values.CONVERT, tuple(map(graph.register, found.reads)))
     for register in found.writes:
-        graph.write(register, graph.new(values.CONVERT, (product,)))
+        graph.write(register, graph.new(values.CONVERT, (result,)))
 
 
-def branch(graph: "Lifted", found: "Access") -> None:
+def branch(graph: OperandValues, found: Access) -> None:
     """A call writes only where it stands for a division."""
     if not found.writes:
         return steer(graph, found)
@@ -103,7 +100,7 @@ def branch(graph: "Lifted", found: "Access") -> None:
     return graph.write_all(value)
 
 
-def load(graph: "Lifted", found: "Access") -> None:
+def load(graph: OperandValues, found: Access) -> None:
     if graph.index in graph.flow.spills and all(graph.flow.reads[graph.index][slot] for slot in found.reads):
         return graph.result(*map(graph.register, found.reads))
     modifiers = found.instruction.modifiers
@@ -116,7 +113,7 @@ def load(graph: "Lifted", found: "Access") -> None:
     return None
 
 
-def store(graph: "Lifted", found: "Access") -> None:
+def store(graph: OperandValues, found: Access) -> None:
     words = [graph.register(register) for register in found.reads]
     if graph.index in graph.flow.spills:
         for word, slot in enumerate(found.writes):
@@ -128,7 +125,7 @@ def store(graph: "Lifted", found: "Access") -> None:
         graph.stored.append(tuple(words))
 
 
-def atomic(graph: "Lifted", found: "Access") -> None:
+def atomic(graph: OperandValues, found: Access) -> None:
     """An exchange only moves, and `ATOMS.CAST` only publishes what a loop around it computed."""
     modifiers, words = found.instruction.modifiers, tuple(map(graph.register, found.reads))
     if not any(name.startswith(("EXCH", "CAST", *_FLOAT_TYPES)) for name in modifiers):
@@ -139,7 +136,7 @@ def atomic(graph: "Lifted", found: "Access") -> None:
     load(graph, found)
 
 
-def select(graph: "Lifted", found: "Access") -> None:
+def select(graph: OperandValues, found: Access) -> None:
     first, second, predicate = found.sources
     first, second = (second, first) if predicate.inverted else (first, second)
     arms = [(graph.word(first, word), graph.word(second, word)) for word in range(len(found.writes))]
@@ -155,7 +152,7 @@ def _with_carry(terms: list[Term], carry: Value) -> list[Term]:
     return [*terms, (carry, PLUS)]
 
 
-def _add_words(graph: "Lifted", found: "Access", terms: list[Term], upper: list[Term] | None = None) -> list[Value]:
+def _add_words(graph: OperandValues, found: Access, terms: list[Term], upper: list[Term] | None = None) -> list[Value]:
     """Adds the low words, then any high words, with the instruction's carries in and out."""
     carries = [graph.register(flag.register) for flag in found.sources if flag.kind == PREDICATE and flag.register]
     for carry in carries:
@@ -171,7 +168,7 @@ def _add_words(graph: "Lifted", found: "Access", terms: list[Term], upper: list[
     return totals
 
 
-def add(graph: "Lifted", found: "Access") -> None:
+def add(graph: OperandValues, found: Access) -> None:
     operands, bits = _data(found), _bits(found.instruction.modifiers)
     if bits < 32:
         return graph.result(graph.make(values.ADD, _words(graph, operands), None, bits))
@@ -181,7 +178,7 @@ def add(graph: "Lifted", found: "Access") -> None:
     return graph.result(*totals)
 
 
-def multiply(graph: "Lifted", found: "Access") -> None:
+def multiply(graph: OperandValues, found: Access) -> None:
     first, second, *addends = _data(found)
     a, b, modifiers = graph.word(first), graph.word(second), found.instruction.modifiers
     sign = INVERTED if first.inverted else MINUS if first.negated != second.negated else PLUS
@@ -193,7 +190,7 @@ def multiply(graph: "Lifted", found: "Access") -> None:
     return graph.result(*(totals if "WIDE" in modifiers else totals[1:]))
 
 
-def shift(graph: "Lifted", found: "Access") -> None:
+def shift(graph: OperandValues, found: Access) -> None:
     low, amount, high = map(graph.word, found.sources)
     modifiers = found.instruction.modifiers
     left, is_signed, bits = "L" in modifiers, "S32" in modifiers or "S64" in modifiers, _bits(modifiers)
@@ -206,7 +203,7 @@ def shift(graph: "Lifted", found: "Access") -> None:
     return graph.result(graph.shifted(op, low if left else high, amount))
 
 
-def shift_add(graph: "Lifted", found: "Access") -> None:
+def shift_add(graph: OperandValues, found: Access) -> None:
     first, addend, *upper, last = _data(found)
     (word, sign), amount, modifiers = graph.term(first), graph.word(last), found.instruction.modifiers
     if "SX32" in modifiers:
@@ -219,7 +216,7 @@ def shift_add(graph: "Lifted", found: "Access") -> None:
     graph.result(*_add_words(graph, found, [(word, sign), graph.term(addend)]))
 
 
-def logic(graph: "Lifted", found: "Access") -> None:
+def logic(graph: OperandValues, found: Access) -> None:
     a, b, c, table = _data(found)
     value = graph.logic((table.value or 0) & 0xFF, graph.word(a), graph.word(b), graph.word(c))
     graph.result(value)
@@ -227,7 +224,7 @@ def logic(graph: "Lifted", found: "Access") -> None:
         graph.write(register, graph.make(values.COMPARE, (value, graph.zero), ("NE", False)))
 
 
-def compare(graph: "Lifted", found: "Access") -> None:
+def compare(graph: OperandValues, found: Access) -> None:
     a, b, *chained = found.sources
     modifiers = found.instruction.modifiers
     bits = _bits(modifiers)
@@ -244,7 +241,7 @@ def compare(graph: "Lifted", found: "Access") -> None:
     graph.write_all(value)
 
 
-def test_bits(graph: "Lifted", found: "Access") -> None:
+def test_bits(graph: OperandValues, found: Access) -> None:
     word = graph.word(found.sources[0])
     if word.op == values.MOVE:  # restores what P2R saved
         return rearrange(graph, found)
@@ -254,7 +251,7 @@ def test_bits(graph: "Lifted", found: "Access") -> None:
     return None
 
 
-def min_max(graph: "Lifted", found: "Access") -> None:
+def min_max(graph: OperandValues, found: Access) -> None:
     operands, bits = _data(found), _bits(found.instruction.modifiers)
     words = _words(graph, operands, bits)
     if found.base == "VIADDMNMX":
@@ -269,7 +266,7 @@ def min_max(graph: "Lifted", found: "Access") -> None:
         graph.result(value, graph.new(values.UPPER, (value,)))
 
 
-def distance(graph: "Lifted", found: "Access") -> None:
+def distance(graph: OperandValues, found: Access) -> None:
     a, b, addend = _words(graph, _data(found))
     bits = 8 if found.base == "VABSDIFF4" else 32
     value = graph.new(values.ABSOLUTE, (graph.new(values.ADD, (a, b), None, bits),), None, bits)
@@ -278,20 +275,20 @@ def distance(graph: "Lifted", found: "Access") -> None:
     graph.result(value)
 
 
-def dot(graph: "Lifted", found: "Access") -> None:
+def dot(graph: OperandValues, found: Access) -> None:
     graph.result(
         graph.new(values.DOT, _words(graph, _data(found)), None, 16 if "2A" in found.instruction.modifiers else 8)
     )
 
 
-def permute(graph: "Lifted", found: "Access") -> None:
+def permute(graph: OperandValues, found: Access) -> None:
     a, selector, b = map(graph.word, found.sources)
     by = {0x1032: 16, 0x2103: 24, 0x0321: 8}.get((selector.constant or 0) & (0x3333 if a is b else 0xFFFF))
     rotated = by and graph.funnel(values.FUNNEL_RIGHT, a, a, graph.constant(by), 32)
     graph.result(rotated or graph.new(values.PERMUTE, (a, b, selector)))
 
 
-def extend(graph: "Lifted", found: "Access") -> None:
+def extend(graph: OperandValues, found: Access) -> None:
     """Keeps the low bits. With the sign of a byte or a half, that is a conversion."""
     word, width = map(graph.word, found.sources)
     if "U32" in found.instruction.modifiers and width.constant is not None:
@@ -300,14 +297,14 @@ def extend(graph: "Lifted", found: "Access") -> None:
     return graph.result(graph.new(op, (word, width)))
 
 
-def mask(graph: "Lifted", found: "Access") -> None:
+def mask(graph: OperandValues, found: Access) -> None:
     """`(1 << n) - 1` and its like."""
     start, width = map(graph.word, found.sources)
     ones = graph.new(values.LEFT, (start, width))
     graph.result(graph.new(values.ADD, (ones, graph.constant(-1))))
 
 
-def reduce(graph: "Lifted", found: "Access") -> None:
+def reduce(graph: OperandValues, found: Access) -> None:
     modifiers = found.instruction.modifiers
     if "F32" in modifiers:
         return rearrange(graph, found)
@@ -316,13 +313,63 @@ def reduce(graph: "Lifted", found: "Access") -> None:
     return graph.result(graph.new(op, (own, graph.new(values.MOVE, (own,))), truth_tables.XOR))
 
 
-def plain_shift(graph: "Lifted", found: "Access") -> None:
+def plain_shift(graph: OperandValues, found: Access) -> None:
     word, amount = map(graph.word, found.sources)
     right = values.RIGHT if "U32" in found.instruction.modifiers else values.RIGHT_SIGNED
     graph.result(graph.shifted(values.LEFT if found.base == "SHL" else right, word, amount))
 
 
-def plain_logic(graph: "Lifted", found: "Access") -> None:
+def plain_logic(graph: OperandValues, found: Access) -> None:
     tables = {"AND": truth_tables.AND, "OR": truth_tables.OR}
     table = next((tables[name] for name in found.instruction.modifiers if name in tables), truth_tables.XOR)
     graph.result(graph.logic(table, *_words(graph, _data(found)[:2])))
+
+
+_BY_KIND = {
+    opcodes.FLOAT: floating,
+    opcodes.MOVE: rearrange,
+    opcodes.STATE: opaque(values.PARAMETER),
+    opcodes.LOAD: load,
+    opcodes.STORE: store,
+    opcodes.ATOMIC: atomic,
+    opcodes.TENSOR: matrix,
+    opcodes.BRANCH: branch,
+    **dict.fromkeys((opcodes.TO_FLOAT, opcodes.TO_INTEGER), convert),
+    **dict.fromkeys((opcodes.COPY, opcodes.SYNC), steer),
+}
+_OWN: dict[str, Meaning] = {
+    "IADD IADD3 IADD32I VIADD": add,
+    "LEA ISCADD ISCADD32I": shift_add,
+    "IMAD IMUL IMUL32I": multiply,
+    "IDP IDP4A": dot,
+    "LOP3": logic,
+    "LOP LOP32I": plain_logic,
+    "SHF": shift,
+    "SHL SHR": plain_shift,
+    "BMSK": mask,
+    "SGXT": extend,
+    "PRMT": permute,
+    "IMNMX VIMNMX VIMNMX3 VIADDMNMX": min_max,
+    "VABSDIFF VABSDIFF4": distance,
+    "ISETP": compare,
+    "R2P": test_bits,
+    "IABS": unary(values.ABSOLUTE),
+    "POPC": unary(values.POPULATION),
+    "FLO": unary(values.LEADING_ONE),
+    "BREV": unary(values.REVERSE),
+    "REDUX CREDUX": reduce,
+    "HFMA2": half_fma,
+    "MOV MOV32I R2UR LDC LDCU ULDC": move,
+    "SEL FSEL": select,
+    "CS2R CS2UR": special,
+}
+_BY_MNEMONIC = {mnemonic: meaning for mnemonics, meaning in _OWN.items() for mnemonic in mnemonics.split()}
+
+
+def _meaning(mnemonic: str, row: opcodes.Opcode) -> Meaning:
+    if meaning := _BY_MNEMONIC.get(row.vector or mnemonic) or _BY_KIND.get(row.kind):
+        return meaning
+    raise ValueError(f"{mnemonic}: an opcode of kind {row.kind} needs a meaning")
+
+
+MEANINGS = {mnemonic: _meaning(mnemonic, row) for mnemonic, row in opcodes.OPCODES.items()}

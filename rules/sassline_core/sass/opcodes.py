@@ -1,11 +1,10 @@
-"""Every mnemonic of cc 7.0 to 12.1: what it computes, which pipe runs it, and how many operands it writes.
+"""Every mnemonic of cc 7.0 to 12.1: its kind, which pipe runs it, and how many operands it writes.
 
 The mnemonics are those of the CUDA Binary Utilities' instruction set reference and of real reports. Pipes follow
 the Nsight Compute Profiling Guide and the pipe counters of an H100; docs/integer.md has the comparison.
 """
 
 from sassline_core.base.records import Record
-from sassline_core.sass import meanings, values
 
 INTEGER = "integer"
 FLOAT = "float"
@@ -37,7 +36,6 @@ UNIFORM = "uniform"
 
 class Opcode(Record):
     kind: str
-    meaning: meanings.Meaning
     pipe: str | None = None
     """None where only the issue slot is modelled."""
     outputs: int | None = None
@@ -46,61 +44,24 @@ class Opcode(Record):
     """Of a uniform instruction: the mnemonic that does the same per thread."""
 
 
-_USUAL_MEANINGS = {
-    FLOAT: meanings.floating,
-    MOVE: meanings.rearrange,
-    STATE: meanings.opaque(values.PARAMETER),
-    LOAD: meanings.load,
-    STORE: meanings.store,
-    ATOMIC: meanings.atomic,
-    TENSOR: meanings.matrix,
-    BRANCH: meanings.branch,
-    **dict.fromkeys((TO_FLOAT, TO_INTEGER), meanings.convert),
-    **dict.fromkeys((COPY, SYNC), meanings.steer),
-}
-
-
-def _rows(
-    mnemonics: str,
-    kind: str,
-    pipe: str | None = None,
-    outputs: int | None = None,
-    means: meanings.Meaning | None = None,
-) -> dict[str, Opcode]:
-    if not means and kind not in _USUAL_MEANINGS:
-        raise ValueError(f"{mnemonics}: an opcode of kind {kind} needs a meaning")
-    return dict.fromkeys(mnemonics.split(), Opcode(kind, means or _USUAL_MEANINGS[kind], pipe, outputs))
+def _rows(mnemonics: str, kind: str, pipe: str | None = None, outputs: int | None = None) -> dict[str, Opcode]:
+    return dict.fromkeys(mnemonics.split(), Opcode(kind, pipe, outputs))
 
 
 _PER_THREAD = {
-    **_rows("IADD IADD3 IADD32I", INTEGER, ALU, means=meanings.add),
-    **_rows("VIADD", INTEGER, FMA_HEAVY, means=meanings.add),
-    **_rows("LEA ISCADD ISCADD32I", INTEGER, ALU, means=meanings.shift_add),
-    **_rows("IMAD IMUL IMUL32I", INTEGER, FMA_HEAVY, means=meanings.multiply),
-    **_rows("IDP IDP4A", INTEGER, FMA_HEAVY, means=meanings.dot),
-    **_rows("LOP3", INTEGER, ALU, means=meanings.logic),
-    **_rows("LOP LOP32I", INTEGER, ALU, means=meanings.plain_logic),
-    **_rows("SHF", INTEGER, ALU, means=meanings.shift),
-    **_rows("SHL SHR", INTEGER, ALU, means=meanings.plain_shift),
-    **_rows("BMSK", INTEGER, ALU, means=meanings.mask),
-    **_rows("SGXT", INTEGER, ALU, means=meanings.extend),
-    **_rows("PRMT", INTEGER, ALU, means=meanings.permute),
-    **_rows("IMNMX VIMNMX VIMNMX3 VIADDMNMX", INTEGER, ALU, means=meanings.min_max),
-    **_rows("VABSDIFF VABSDIFF4", INTEGER, ALU, means=meanings.distance),
-    **_rows("ISETP", INTEGER, ALU, 2, meanings.compare),
-    **_rows("R2P", INTEGER, ALU, 1, meanings.test_bits),
-    **_rows("IABS", INTEGER, ALU, means=meanings.unary(values.ABSOLUTE)),
-    **_rows("POPC", INTEGER, XU, means=meanings.unary(values.POPULATION)),
-    **_rows("FLO", INTEGER, XU, means=meanings.unary(values.LEADING_ONE)),
-    **_rows("BREV", INTEGER, XU, means=meanings.unary(values.REVERSE)),
-    **_rows("REDUX CREDUX", INTEGER, means=meanings.reduce),
+    **_rows("IADD IADD3 IADD32I LEA ISCADD ISCADD32I IABS VABSDIFF VABSDIFF4", INTEGER, ALU),
+    **_rows("LOP3 LOP LOP32I SHF SHL SHR BMSK SGXT PRMT IMNMX VIMNMX VIMNMX3 VIADDMNMX", INTEGER, ALU),
+    **_rows("VIADD IMAD IMUL IMUL32I IDP IDP4A", INTEGER, FMA_HEAVY),
+    **_rows("ISETP", INTEGER, ALU, 2),
+    **_rows("R2P", INTEGER, ALU, 1),
+    **_rows("POPC FLO BREV", INTEGER, XU),
+    **_rows("REDUX CREDUX", INTEGER),
     **_rows("FADD FADD32I FFMA FFMA32I FMUL FMUL32I FADD2 FFMA2 FMUL2 FHADD FHFMA FSWZADD", FLOAT, FMA),
     **_rows("FMNMX FMNMX3 FSET F2FP", FLOAT, ALU),
     **_rows("FSETP", FLOAT, ALU, 2),
     **_rows("FCHK", FLOAT, XU, 1),
     **_rows("MUFU F2F FRND", FLOAT, XU),
-    **_rows("HADD2 HADD2_32I HFMA2_32I HMUL2 HMUL2_32I HSET2", FLOAT, FP16),
-    **_rows("HFMA2", FLOAT, FP16, means=meanings.half_fma),
+    **_rows("HADD2 HADD2_32I HFMA2 HFMA2_32I HMUL2 HMUL2_32I HSET2", FLOAT, FP16),
     **_rows("HSETP2", FLOAT, FP16, 2),
     **_rows("HMNMX2 VHMNMX", FLOAT, ALU),
     **_rows("DADD DFMA DMUL DMNMX", FLOAT, FP64),
@@ -109,16 +70,12 @@ _PER_THREAD = {
     **_rows("I2FP", TO_FLOAT, ALU),
     **_rows("F2I", TO_INTEGER, XU),
     **_rows("F2IP", TO_INTEGER, ALU),
-    **_rows("MOV MOV32I R2UR", MOVE, ALU, means=meanings.move),
-    **_rows("SEL FSEL", MOVE, ALU, means=meanings.select),
+    **_rows("MOV MOV32I R2UR SEL FSEL VOTE P2R I2I I2IP", MOVE, ALU),
     **_rows("PLOP3 PSETP", MOVE, ALU, 2),
-    **_rows("VOTE P2R I2I I2IP", MOVE, ALU),
     **_rows("SHFL", MOVE, LSU),
     **_rows("MATCH MOVM VOTEU UP2UR UR2UP", MOVE),
-    **_rows("LDC LDCU ULDC", STATE, means=meanings.move),
-    **_rows("S2R S2UR LEPC ULEPC GETLMEMBASE QSPC RPCMOV BMOV UGETNEXTWORKID", STATE),
-    **_rows("CS2R", STATE, ALU, means=meanings.special),
-    **_rows("CS2UR", STATE, means=meanings.special),
+    **_rows("LDC LDCU ULDC CS2UR S2R S2UR LEPC ULEPC GETLMEMBASE QSPC RPCMOV BMOV UGETNEXTWORKID", STATE),
+    **_rows("CS2R", STATE, ALU),
     **_rows("ELECT", STATE, ALU, 2),
     **_rows("B2R", STATE, outputs=2),
     **_rows("LD LDG LDL LDS LDSM LDGMC", LOAD, LSU),
@@ -143,14 +100,14 @@ _PER_THREAD = {
     **_rows("SYNCS USETMAXREG UTCATOMSWS", SYNC),
 }
 
-_UNIFORM_TWINS = (
+_WITH_UNIFORM_VERSION = (
     "IADD3 IMAD LEA LOP LOP3 LOP32I SHF SHL SHR IABS BMSK SGXT PRMT IMNMX VIMNMX VIADD ISETP POPC FLO BREV "
     "MOV SEL FSEL PLOP3 PSETP FADD FFMA FMUL FMNMX FSET FSETP F2F F2FP FRND I2F I2FP F2I F2IP I2I I2IP"
 )
 
 OPCODES = {
     **_PER_THREAD,
-    **{f"U{name}": _PER_THREAD[name]._replace(pipe=UNIFORM, vector=name) for name in _UNIFORM_TWINS.split()},
+    **{f"U{name}": _PER_THREAD[name]._replace(pipe=UNIFORM, vector=name) for name in _WITH_UNIFORM_VERSION.split()},
     **_rows("UCLEA", MOVE, UNIFORM),
 }
 
@@ -166,7 +123,7 @@ _INTEGER_MODIFIERS = (
 )
 INTEGER_MODIFIERS = tuple(_INTEGER_MODIFIERS.split())
 
-UNKNOWN = Opcode("unknown", meanings.rearrange)
+UNKNOWN = Opcode("unknown")
 
 
 def row(opcode: str) -> Opcode:
