@@ -39,6 +39,14 @@ Installs = Annotated[
 ]
 
 
+def percentage(text: str) -> float:
+    """With or without its sign."""
+    try:
+        return float(str(text).strip().removesuffix("%"))
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a percentage, such as 5, 2.5 or 5%") from None
+
+
 def _choice(*names: str, **more: Any) -> Any:
     return typer.Option(*names, rich_help_panel="Choosing launches", **more)
 

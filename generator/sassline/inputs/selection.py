@@ -68,6 +68,10 @@ class Chooser:
         self._kept += len(kept)
         return kept
 
+    @property
+    def seen(self) -> Sequence[Origin]:
+        return self._seen
+
     def short_names(self) -> dict[names.Name, str]:
         """Of all the kernels seen, chosen or not, so that `-k` with one chooses no other."""
         return names.short_names(dict.fromkeys((origin.name, origin.demangled_name or None) for origin in self._seen))

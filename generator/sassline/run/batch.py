@@ -42,10 +42,16 @@ class Batch:
     """The short name of every kernel in the files, chosen or not."""
 
 
-def analyse_files(paths: Sequence[Path], request: Request, progress: Progress = lambda items, *_: items) -> Batch:
+def analyse_files(
+    paths: Sequence[Path],
+    request: Request,
+    progress: Progress = lambda items, *_: items,
+    chooser: Chooser | None = None,
+) -> Batch:
+    """A `chooser` may have seen other files."""
     if request.owns_process:
         tuning.collect_rarely()
-    chooser = Chooser(request.selection)
+    chooser = chooser or Chooser(request.selection)
     second = SecondReport(request.refine_with, request.reader) if request.refine_with else None
     done: list[Analysed] = []
     problems: list[str] = []

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sassline.cli.options import TextOrJson, TextOrJsonOption, reads_reports
+from sassline.cli.options import TextOrJson, TextOrJsonOption, percentage, reads_reports
 from sassline.errors import UserError
 from sassline.render.formats import FIGURES, named_by
 from sassline_core.base.settings import Settings
@@ -24,7 +24,8 @@ def command(
         typer.Option(metavar="NAME", help="Keep this kernel within --slowdown of its time on the whole GPU."),
     ] = None,
     slowdown: Annotated[
-        float | None, typer.Option(metavar="PCT", help=f"What --protect allows. Default: {_SLOWDOWN_PCT:g}.")
+        float | None,
+        typer.Option(metavar="PCT", parser=percentage, help=f"What --protect allows. Default: {_SLOWDOWN_PCT:g}."),
     ] = None,
     partners_for: Annotated[
         str | None, typer.Option(metavar="NAME", help="Rank the other kernels as partners for this one.")

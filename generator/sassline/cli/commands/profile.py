@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from sassline.cli.options import Weights
+from sassline.cli.options import Weights, percentage
 from sassline.errors import UserError
 from sassline.ncu import arguments
 from sassline_core.base.settings import Settings
@@ -31,6 +31,7 @@ def command(
         float | None,
         typer.Option(
             metavar="PCT",
+            parser=percentage,
             help="Run the program twice: time every launch, then profile one of each kernel and shape that make up "
             "this share of the time.",
         ),

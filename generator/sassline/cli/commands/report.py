@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sassline.cli.options import reads_reports
+from sassline.cli.options import percentage, reads_reports
 from sassline.errors import UserError
 from sassline.render.formats import Figure, Format, Level, named_by
 from sassline_core.base.settings import Settings
@@ -46,7 +46,8 @@ def command(
         typer.Option(help="A figure's traffic. Default: every level for one launch, and dram for several."),
     ] = None,
     slowdown: Annotated[
-        float, typer.Option(metavar="PCT", help="How much slower a kernel may run on its fewest SMs.")
+        float,
+        typer.Option(metavar="PCT", parser=percentage, help="How much slower a kernel may run on its fewest SMs."),
     ] = _SLOWDOWN_PCT,
     refine_with: Annotated[
         Path | None, typer.Option(metavar="REPORT", help="The same program on another number of SMs.")
