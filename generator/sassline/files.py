@@ -3,11 +3,13 @@
 import os
 import secrets
 import stat
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedWriter
 from pathlib import Path
 
+from sassline import signals
 from sassline.errors import UserError
 
 _OPEN_FILES = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
@@ -17,15 +19,15 @@ _OPEN_FILES = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 def replacing(target: Path, most_mode: int = 0o777) -> Iterator[BufferedWriter]:
     """A file that becomes `target` if the block ends without an exception. An `OSError` becomes a `UserError`.
 
-    A link keeps pointing at the new contents, and a device or a pipe is simply written to. An old file's owner and
-    mode are kept, but for the bits that `most_mode` lacks; a read-only one is refused.
+    A link keeps pointing at the new contents, and a device or a pipe is simply written to. An old file's
+    mode is kept, but for the bits that `most_mode` lacks; a read-only one is refused.
     """
     try:
         if str(target).startswith(_OPEN_FILES) or (target.exists() and not target.is_file()):
             with target.open("ab") as file:
                 yield file
         else:
-            with _beside(Path(os.path.realpath(target)), most_mode) as file:
+            with signals.unwinding(), _beside(Path(os.path.realpath(target)), most_mode) as file:
                 yield file
     except OSError as error:
         raise UserError(f"cannot write {target}: {error.strerror or error}") from None
@@ -34,6 +36,13 @@ def replacing(target: Path, most_mode: int = 0o777) -> Iterator[BufferedWriter]:
 def write(target: Path, content: str | bytes) -> None:
     with replacing(target) as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that goes even on a signal."""
+    with signals.unwinding(), tempfile.TemporaryDirectory(prefix="sassline-", ignore_cleanup_errors=True) as name:
+        yield Path(name)
 
 
 def is_among(target: Path, paths: Iterable[Path]) -> bool:
@@ -50,11 +59,9 @@ def _beside(target: Path, most_mode: int) -> Iterator[BufferedWriter]:
     partial = target.with_name(f".sassline-{secrets.token_hex(8)}.partial")
     try:
         with open(partial, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
-            if old and hasattr(os, "chown"):
-                with suppress(OSError):  # not every user or file system can
+            if old:
+                with suppress(OSError):  # not every file system can
                     partial.chmod(mode)
-                    os.chown(partial, -1, old.st_gid)
-                    os.chown(partial, old.st_uid, -1)
             yield file
             file.flush()
             os.fsync(file.fileno())

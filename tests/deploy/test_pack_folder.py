@@ -1,10 +1,8 @@
 import hashlib
 import itertools
 import resource
-import shutil
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -12,7 +10,6 @@ import pytest
 from sassline.errors import UserError
 from sassline.ncu import folder, pack
 from sassline_core.base.settings import FILE_NAME, Settings, decode, encode
-from tools.recorded import FIXTURES
 
 OLD = {"sassline_core.zip": b"old core", "sassline_a.py": b"old a", "SasslineGone.section": b"old"}
 NEW = {"sassline_core.zip": b"new core", "sassline_a.py": b"new a", "sassline_b.py": b"new b"}
@@ -72,39 +69,6 @@ def test_a_calibration_changes_the_settings_alone_and_hides_no_edit(tmp_path):
     folder.recalibrate(tmp_path, {"Some GPU/alu": 61.5})
     assert decode((tmp_path / FILE_NAME).read_text()) == Settings("mine", calibration={"Some GPU/alu": 61.5})
     assert folder.remove(tmp_path) == {"sassline_a.py": "you have edited"}
-
-
-@pytest.fixture
-def first_release(tmp_path):
-    """Part of a pack as that release wrote it, with the user's weights."""
-    return Path(shutil.copytree(FIXTURES / "first-pack", tmp_path / "pack"))
-
-
-def test_a_pack_of_the_first_release_upgrades(first_release):
-    folder.write(first_release, NEW)
-    assert held_by(first_release) == NEW
-
-
-def test_a_pack_of_the_first_release_takes_a_calibration_and_is_removed(first_release):
-    folder.recalibrate(first_release, {"Some GPU/alu": 61.5})
-    assert folder.remove(first_release) == {} and not first_release.exists()
-
-
-@pytest.mark.parametrize("name", ["SasslineTensor_Source.section", FILE_NAME])
-def test_an_edit_to_a_pack_of_the_first_release_is_kept(first_release, name):
-    with open(first_release / name, "a") as file:
-        file.write("# mine\n")
-    with pytest.raises(UserError, match="edited"):
-        folder.write(first_release, NEW)
-    assert folder.remove(first_release) == {name: "you have edited"}
-
-
-def test_runs_at_once_take_turns(tmp_path):
-    place = tmp_path / "pack"
-    steps = [lambda: folder.write(place, OLD), lambda: folder.write(place, NEW), lambda: folder.remove(place)]
-    with ThreadPoolExecutor(6) as pool:
-        kept = [run.result() for run in [pool.submit(step) for step in steps * 10]]
-    assert not any(kept) and (not place.exists() or held_by(place) in (OLD, NEW))
 
 
 def failing_at(monkeypatch, step, error):

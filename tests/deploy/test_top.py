@@ -5,19 +5,23 @@ Each of its three steps launches: tick, mix<unsigned> small and large, stream, m
 
 import os
 import shlex
+import signal
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from processes import command, environment
 from sassline import api
 from sassline.errors import UserError
-from sassline.ncu.profile import Profiler, ncu_words
+from sassline.ncu.arguments import as_words
+from sassline.ncu.profile import Profiler, ncu_command
 from sassline.ncu.top import profile_top
 from sassline.ncu.top.choice import Shape, Timed, choose
+from sassline.ncu.top.matching import OTHER_LAUNCHES, SEVERAL_PROCESSES, match
 from sassline.ncu.top.options import share
 from sassline.ncu.top.splice import Run
-from sassline.ncu.top.twins import OTHER_LAUNCHES, SEVERAL_PROCESSES, twins
 from tools import toolchain
 from tools.recorded import report_path
 
@@ -25,17 +29,19 @@ FIRST, BY_SHAPE, BY_KERNEL = (report_path(f"top-{name}") for name in ("first", "
 
 
 def shared(typed):
-    return share(ncu_words(shlex.split(typed)))
+    return share(ncu_command(shlex.split(typed)))
 
 
-def replay(folder, first=FIRST, second=BY_SHAPE, first_code=0):
+def replay(folder, first=FIRST, second=BY_SHAPE, first_code=0, then=""):
     """A script that gives the recorded reports in turn, and notes its arguments."""
     script = folder / "ncu"
     script.write_text(f"""#!/bin/sh
 case "$*" in *--list-*|--version) exec "$REAL_NCU" "$@";; esac
 echo "$*" >> {folder}/calls
-while [ "$1" != --export ]; do shift; done
+while [ "$1" != --export ]; do [ "$1" = --log-file ] && log=$2; shift; done
+[ -z "$log" ] || basename "$2" > "$log"
 case "$2" in *first) cp {first} "$2.ncu-rep"; exit {first_code};; *) cp {second} "$2.ncu-rep";; esac
+{then}
 """)
     script.chmod(0o755)
     return script
@@ -56,7 +62,7 @@ def test_the_launches_that_a_filter_lets_through_are_those_that_ncu_profiled(by_
     choice = choose(launches, 90, [by_shape])
     assert [shape.grid[0] for shape in choice.shapes] == [4096, 4096, 65536]
     assert [launches[at].shape for at in choice.launches] == [launch.shape for launch in Run(recorded).launches]
-    assert choice.options[-1].endswith("^(1)$" if by_shape else "^(1|2)$")
+    assert choice.options[-1][1].endswith("^(1)$" if by_shape else "^(1|2)$")
 
 
 def timed(*launches):
@@ -96,7 +102,7 @@ def test_several_processes_keep_their_own_profiles_and_the_doubt_is_told(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("first", "expected", "second", "twin_of", "doubts"),
+    ("first", "expected", "second", "match_of", "doubts"),
     [
         pytest.param("1a5 2b9", [0, 1], "8b9 7a5", {0: 1, 1: 0}, [], id="processes with kernels of their own"),
         pytest.param("1a5 2a9", [0, 1], "8a9 7a5", {0: 1, 1: 0}, [SEVERAL_PROCESSES], id="in another order"),
@@ -108,14 +114,14 @@ def test_several_processes_keep_their_own_profiles_and_the_doubt_is_told(tmp_pat
         pytest.param("1a5 1a5", [0, 1], "7a0 7a5", {1: 1}, [], id="one that failed"),
     ],
 )
-def test_a_profile_goes_to_its_own_launch_or_is_doubted(first, expected, second, twin_of, doubts):
+def test_a_profile_goes_to_its_own_launch_or_is_doubted(first, expected, second, match_of, doubts):
     """A launch is written as its process, its kernel and its milliseconds."""
     runs = [
         [timed((name, 1, int(ms)))[0]._replace(process=int(process)) for process, name, ms in launches.split()]
         for launches in (first, second)
     ]
-    found = twins(runs[0], expected, runs[1])
-    assert (found.of, list(found.doubts.values())) == (twin_of, doubts)
+    found = match(runs[0], expected, runs[1])
+    assert (found.of, list(found.doubts.values())) == (match_of, doubts)
 
 
 def test_kernels_that_the_second_run_lacked_are_named(tmp_path):
@@ -142,7 +148,7 @@ def test_no_report_is_replaced_unasked(tmp_path):
     assert (report.name, old.read_text()) == ("model-2.ncu-rep", "mine")
     with pytest.raises(UserError, match="exists: add -f"):
         shared(f"-o {tmp_path}/model ./program")
-    assert shared(f"-fo {tmp_path}/model ./program")[2:4] == (old, True)
+    assert shared(f"-fo {tmp_path}/model ./program")[3:5] == (old, True)
 
 
 def test_a_reports_name_takes_ncus_macros(tmp_path, monkeypatch):
@@ -156,12 +162,25 @@ def test_a_reports_name_takes_ncus_macros(tmp_path, monkeypatch):
 def test_each_option_goes_to_the_run_that_it_is_for(tmp_path):
     (tmp_path / "options").write_text("--set full --nvtx")
     found = shared(f"@{tmp_path}/options -k regex:gemm -c500 --metrics a,b --clock-control=none ./app -k 1")
-    assert " ".join(found.first) == (
-        "--metrics gpu__time_duration.sum --apply-rules no --nvtx --kernel-name regex:gemm --launch-count 500 "
-        "--clock-control none ./app -k 1"
+    assert " ".join(as_words(found.first)) == (
+        "--metrics gpu__time_duration.sum --apply-rules no --config-file off --nvtx --kernel-name regex:gemm "
+        "--launch-count 500 --clock-control none"
     )
-    assert " ".join(found.second) == (
-        "--metrics gpu__time_duration.sum,a,b --set full --nvtx --clock-control none ./app -k 1"
+    assert " ".join(as_words(found.second)) == (
+        "--metrics gpu__time_duration.sum,a,b --config-file off --set full --nvtx --clock-control none"
+    )
+    assert found.program == ["./app", "-k", "1"]
+
+
+def test_a_config_file_does_not_spoil_the_timing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("config.ncu-cfg").write_text("[Launch-and-attach]\n--set = full\n-c = 1\n-s = 5\n--csv\n--clock = none\n")
+    found = shared("--force --exp model ./app")
+    assert " ".join(as_words(found.first)).endswith("--apply-rules no --config-file off --clock-control none")
+    assert " ".join(as_words(found.second)).endswith("--config-file off --set full --clock-control none")
+    assert (found.report, found.overwrite) == (Path("model.ncu-rep"), True)
+    assert found.note == (
+        "from config.ncu-cfg, --top takes --set, --clock-control and ignores --launch-count, --launch-skip, --csv"
     )
 
 
@@ -172,7 +191,7 @@ def test_each_option_goes_to_the_run_that_it_is_for(tmp_path):
         ("--top nan ./app", "from 1 to 100"),
         ("--top 90 --nvtx", "name the program"),
         ("--top 90 -s 5 ./app", "--launch-skip-before-match"),
-        ("--top 90 --replay-mode range ./app", "single kernels"),
+        ("--top 90 --replay range ./app", "single kernels"),
         ("--top 90 -o no/such/folder ./app", "cannot write"),
     ],
 )
@@ -185,5 +204,35 @@ def test_a_mistake_is_refused_before_the_program_runs(sassline, typed, cause):
 def test_the_view_is_that_of_the_saved_report_which_ncu_reads(sassline, tmp_path):
     ncu, report = toolchain.ncu("2025.3"), tmp_path / "model.ncu-rep"
     done = sassline("profile", "--top", 90, "--ncu", replay(tmp_path), "-o", report, "./program", REAL_NCU=str(ncu))
-    assert done.returncode == 0 and done.stdout == sassline("report", report).stdout
+    assert done.returncode == 0 and done.stdout == "first\nsecond\n" + sassline("report", report).stdout
     assert "IMAD" in toolchain.run(ncu, "-i", report, "--launch-skip", 2, "-c", 1, "--page", "source")
+
+
+@pytest.mark.tools
+def test_the_log_file_has_both_runs(sassline, tmp_path):
+    (log := tmp_path / "log").write_text("old")
+    words = ("profile", "--top", 90, "--ncu", replay(tmp_path), "--log", log, "./program")
+    assert sassline(*words, REAL_NCU=str(toolchain.ncu("2025.3"))).returncode == 0
+    assert log.read_text() == "first\nsecond\n"
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGINT])
+def test_a_signal_in_the_second_run_keeps_what_was_measured_even_if_the_terminal_is_gone(home, tmp_path, number):
+    ncu = replay(tmp_path, then="echo waiting; exec sleep 60")
+    ours, theirs = os.openpty()
+    with subprocess.Popen(
+        command("profile", "--top", 90, "--ncu", ncu, "-o", tmp_path / "model", "./program"),
+        env=environment(REAL_NCU=str(toolchain.ncu("2025.3"))),
+        stdout=theirs,
+        stderr=theirs,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
+        os.close(theirs)
+        with open(ours, "rb") as terminal:
+            assert any(b"waiting" in line for line in terminal)
+        os.killpg(process.pid, number)
+        assert process.wait(60)
+    launches = api.analyse(tmp_path / "model.ncu-rep")
+    assert len(launches) == 18 and [launch["index"] for launch in launches if launch["integer"]] == [1, 2, 3, 4, 5]

@@ -28,6 +28,14 @@ signal.signal(number, signal.default_int_handler if number == signal.SIGINT else
 threading.Thread(target=stall, args=(number, sys.argv[-1]), daemon=True).start()
 main()
 """
+SIGNAL_WHILE_WRITING = """
+import pathlib, signal, sys
+from sassline import files
+
+signal.signal(number := int(sys.argv[2]), signal.SIG_DFL)
+with files.replacing(pathlib.Path(sys.argv[1])), files.scratch_folder():
+    signal.raise_signal(number)
+"""
 
 
 @pytest.fixture
@@ -49,14 +57,29 @@ def test_a_killed_command_leaves_no_copy(pipe):
     with started_on(pipe, signal.SIGTERM, signal.SIG_DFL) as process, pipe.open("wb", buffering=0) as file:
         file.write(report_path("integer-basic").read_bytes()[:-100])  # returns once most of it was copied
         process.terminate()
-        assert process.wait(PATIENCE) == 128 + signal.SIGTERM
+        assert process.wait(PATIENCE) == -signal.SIGTERM
     assert os.listdir(pipe.parent) == ["pipe"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
 def test_a_signal_just_before_a_wait_is_not_lost(pipe, number):
     words = [sys.executable, "-c", SIGNAL_THAT_INTERRUPTS_NOTHING, "report", pipe, str(int(number))]
-    assert subprocess.run(words, env=environment(), timeout=PATIENCE).returncode == 128 + number
+    assert subprocess.run(words, env=environment(), timeout=PATIENCE).returncode == -number
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_signal_while_writing_leaves_no_part_of_a_file_or_folder(tmp_path, number):
+    words = [sys.executable, "-c", SIGNAL_WHILE_WRITING, tmp_path / "out", str(int(number))]
+    assert subprocess.run(words, env=environment(TMPDIR=str(tmp_path))).returncode == 128 + number
+    assert not os.listdir(tmp_path)
+
+
+def test_a_reader_that_has_stalled_holds_up_no_signal():
+    words = command("report", report_path("integer-basic"), "--format", "json")
+    with subprocess.Popen(words, env=environment(), stdout=subprocess.PIPE, pipesize=4096, bufsize=0) as process:
+        process.stdout.read(1)
+        process.terminate()
+        assert process.wait(PATIENCE) == -signal.SIGTERM
 
 
 def test_under_nohup_a_hangup_changes_nothing(pipe):

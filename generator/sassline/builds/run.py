@@ -1,7 +1,6 @@
 """From files of compiled code to entries: first every kernel is listed, and then only the chosen are disassembled."""
 
 import gc
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +11,7 @@ from sassline.builds import kernels
 from sassline.builds.choice import Progress, choose
 from sassline.builds.kernels import CODE, Entry
 from sassline.errors import UserError
+from sassline.files import scratch_folder
 from sassline.inputs.binaries import programs
 from sassline.inputs.binaries.catalogue import Held, Target
 from sassline.inputs.binaries.containers import PTX
@@ -62,7 +62,7 @@ def inspect_files(paths: Sequence[Path], query: Query, progress: Progress = lamb
         raise UserError(f"a block has 1 to {MAX_THREADS} threads, and no less than 0 bytes of shared memory")
     packed: dict[bytes, None] = {}  # a template that several source files instantiate is there several times
     # The workers' files lie in one folder, since a worker that is killed cannot remove its own.
-    with tempfile.TemporaryDirectory(prefix="sassline-", ignore_cleanup_errors=True) as scratch:
+    with scratch_folder() as scratch:
         choice = choose(paths, query.selection, query.targets, Path(scratch), progress)
         tasks = list(_batches(choice.kernels))
         work = partial(_in_worker if len(tasks) > 1 else _inspect, query, Path(scratch))

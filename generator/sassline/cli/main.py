@@ -2,12 +2,13 @@
 
 import importlib
 import pkgutil
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
-from sassline.cli import commands, output, signals
+from sassline.cli import commands, output
 from sassline.errors import UserError
 from sassline_core import __version__
 
@@ -36,7 +37,9 @@ def _options(
 
 
 def main() -> None:
-    signals.end_cleanly()
+    # Python's own handler does not always interrupt a wait. Elsewhere, temporary files need it to be removed.
+    if sys.platform == "linux" and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     run()
 
 

@@ -3,7 +3,6 @@
 import importlib
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from sassline.errors import UserError
+from sassline.files import scratch_folder
 from sassline.inputs.framing import Entry, read_blocks
 from sassline.inputs.listed import Values
 from sassline.inputs.origin import Origin, SavedLaunch
@@ -96,7 +96,7 @@ def reader_version(folder: Path | None, empty_report: bytes) -> str:
         with suppress(metadata.PackageNotFoundError):
             return metadata.version("ncu-report")
         return ""
-    with tempfile.TemporaryDirectory(prefix="sassline-") as name:
+    with scratch_folder() as name:
         Path(name, "empty").write_bytes(empty_report)
         command = [sys.executable, "-I", "-c", _ASK_VERSION, str(module.absolute().parent)]
         return subprocess.run(command, cwd=name, capture_output=True, text=True, check=False).stdout.strip()

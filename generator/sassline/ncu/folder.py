@@ -2,9 +2,8 @@
 
 import hashlib
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sassline import files
@@ -15,12 +14,6 @@ from sassline_core.base.wording import listed
 MANIFEST = "sassline-files.txt"
 """The digest and name of each file that was written into the folder, as `sha256sum` prints them."""
 
-# The first release's manifest has names alone. These start the digests of all that it wrote, but for the settings.
-_FIRST_RELEASE = """
-    009f72b1 1d7e6592 2772b1d0 36634cd1 3ca0449b 4c4677d0 5e6ecc36 634671f0 6b881321 6c546583 745f4880 7a47d8fe
-    7f185b5d 92a212a7 a554bf91 a6ddf72b bc41b49d c38d8a81 db63943e ebc742eb ec3d4298 ece2df23 efc9a783 fb25b09d
-""".split()  # noqa: SIM905
-
 Contents = Mapping[str, bytes]
 
 
@@ -30,7 +23,7 @@ def is_pack(folder: Path) -> bool:
 
 def write(folder: Path, contents: Contents) -> None:
     """Replaces the pack in `folder`. Stopped at any point, it leaves whole files, all of them in the manifest."""
-    with _alone_in(folder, "write"):
+    with _working_in(folder, "write"):
         ours, edited = _survey(folder)
         if edited := [name for name in edited if name not in contents or _read(folder / name) != contents[name]]:
             raise _refusal(folder, edited, "you have edited")
@@ -44,7 +37,7 @@ def write(folder: Path, contents: Contents) -> None:
 
 def recalibrate(folder: Path, calibration: Mapping[str, float]) -> None:
     """Changes nothing else, so the pack keeps the weights that it was given."""
-    with _alone_in(folder, "update"):
+    with _working_in(folder, "update"):
         ours, edited = _survey(folder)
         if settings.FILE_NAME in edited:
             raise _refusal(folder, [settings.FILE_NAME], "you have edited")
@@ -58,7 +51,7 @@ def recalibrate(folder: Path, calibration: Mapping[str, float]) -> None:
 
 def remove(folder: Path) -> dict[str, str]:
     """Removes the pack, and the folder if that empties it. Returns what is kept, each with the reason."""
-    with _alone_in(folder, "remove"):
+    with _working_in(folder, "remove"):
         ours, edited = _survey(folder)
         for path in (*(folder / name for name in ours), *folder.glob("*[Ss]assline*.partial"), folder / MANIFEST):
             path.unlink(missing_ok=True)
@@ -68,19 +61,10 @@ def remove(folder: Path) -> dict[str, str]:
 
 
 @contextmanager
-def _alone_in(folder: Path, verb: str) -> Iterator[None]:
-    """Makes the folder, and waits for any other sassline that is at work in it."""
+def _working_in(folder: Path, verb: str) -> Iterator[None]:
     try:
-        with ExitStack() as held:
-            parent = Path(os.path.realpath(folder)).parent  # holds the lock, since `remove` deletes the folder
-            parent.mkdir(parents=True, exist_ok=True)
-            if sys.platform != "win32":
-                import fcntl
-
-                held.callback(os.close, descriptor := os.open(parent, os.O_RDONLY))
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-            folder.mkdir(exist_ok=True)
-            yield
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
     except OSError as error:
         raise UserError(f"cannot {verb} {folder}: {error.strerror}") from None
 
@@ -98,7 +82,7 @@ def _survey(folder: Path) -> tuple[Contents, list[str]]:
     """The pack's files that are as they were written, and the names of those that are not."""
     manifest = _manifest(folder)
     found = {name: _read(folder / name) for name in sorted(os.listdir(folder)) if name in manifest}
-    ours = {name: data for name, data in found.items() if data is not None and _as_written(name, data, manifest[name])}
+    ours = {name: data for name, data in found.items() if data is not None and _digest(data) in manifest[name]}
     return ours, [name for name in found if name not in ours]
 
 
@@ -107,18 +91,12 @@ def _read(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() and not path.is_symlink() else None
 
 
-def _as_written(name: str, data: bytes, digests: set[str]) -> bool:
-    digest = hashlib.sha256(data).hexdigest()
-    if digest in digests or "" not in digests:
-        return digest in digests
-    with suppress(ValueError, KeyError):
-        if name == settings.FILE_NAME:
-            return settings.encode(settings.decode(data.decode())).encode() == data
-    return digest[:8] in _FIRST_RELEASE
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def _entries(contents: Contents) -> list[tuple[str, str]]:
-    return [(name, hashlib.sha256(data).hexdigest()) for name, data in contents.items()]
+    return [(name, _digest(data)) for name, data in contents.items()]
 
 
 def _encoded(entries: Iterable[tuple[str, str]]) -> bytes:

@@ -1,10 +1,10 @@
 """Keeps the pack in a sub-folder of the stock sections, which ncu and its GUI search with no options."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from sassline.errors import UserError
+from sassline.files import scratch_folder
 from sassline.ncu import folder as pack_folder
 from sassline.ncu import pack
 from sassline.ncu.find import Ncu, find_all
@@ -28,8 +28,7 @@ def targets(ncu: Ncu, system: bool) -> dict[Path, bool]:
 def install(ncu: Ncu, folder: Path, own: bool, settings: Settings) -> None:
     files = pack.contents(ncu.version, settings)
     # Try it aside first, so that a pack that this ncu cannot load never replaces one that works.
-    with tempfile.TemporaryDirectory(prefix="sassline-") as name:
-        trial = Path(name)
+    with scratch_folder() as trial:
         pack_folder.write(trial, files)
         pack.check(ncu, trial, ncu.loaded("sections", [trial]), ncu.loaded("rules", [trial]))
     pack_folder.write(folder, files)

@@ -3,20 +3,24 @@
 import os
 import signal
 import subprocess
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
+from sassline import files, signals
 from sassline.errors import UserError
-from sassline.ncu import arguments, pack
+from sassline.ncu import arguments, failures, log, pack
 from sassline.ncu import folder as pack_folder
+from sassline.ncu.arguments import Command, Option
 from sassline.ncu.find import Ncu, folder_options
 from sassline_core.base.errors import SET
 from sassline_core.base.settings import ENVIRONMENT_VARIABLE, Settings, encode
 
 _CHOOSE_METRICS = {"--set", "--section", "--metrics"}
+_LONGEST_WORD = 4000
+_SECONDS_FOR_LAST_WORDS = 1
 
 
 @dataclass
@@ -26,48 +30,89 @@ class Profiler:
     environment: Mapping[str, str]
     scratch: Path
     """A folder that goes when the profiler does."""
+    log_target: BinaryIO | None = None
+    """Takes what ncu prints, in all its runs. With None, ncu prints by itself and unread."""
+    given: Collection[str] = ()
+    """The names of the user's options."""
     interruption: int = 0
-    """The exit code for a signal that came during a run."""
+    """The exit code for a signal that came during `deferring_signals`."""
+    advice: str | None = None
+    """What to do about the first run that failed in a known way."""
+    lost_output: bool = False
+    _process: subprocess.Popen[bytes] | None = None
 
-    def run(self, words: Sequence[str]) -> int:
-        """Gives ncu's exit code. Waits even when interrupted: ncu still has a report to write, and needs the pack."""
-        with subprocess.Popen([*self.command, *words], env=self.environment) as process:
+    def deferring_signals(self) -> AbstractContextManager[None]:
+        """Within this a signal ends only ncu, which still has a report to write, and needs the pack."""
 
-            def interrupted(number: int, _: object) -> None:
-                self.interruption = 128 + number
-                if number == signal.SIGTERM:  # the terminal sends SIGINT to ncu too
-                    process.terminate()
+        def interrupted(number: int, _: object) -> None:
+            self.interruption = 128 + number
+            if self._process and number != signal.SIGINT:  # the terminal sends that to ncu too
+                self._process.terminate()
 
-            previous = {number: signal.signal(number, interrupted) for number in (signal.SIGINT, signal.SIGTERM)}
-            try:
-                code = process.wait()
-            finally:
-                for number, handler in previous.items():
-                    signal.signal(number, handler)
+        return signals.handled_by(interrupted)
+
+    def run(self, options: Sequence[Option], program: Sequence[str]) -> int:
+        """Gives ncu's exit code."""
+        if not self.log_target:
+            return self._wait_for(options, program)
+        relay = log.Relay(path := self.scratch / "log", self.log_target)
+        relay.start()
+        try:
+            others = (option for option in options if option[0] != "--log-file")
+            code = self._wait_for([("--log-file", str(path)), *others], program)
+        finally:
+            relay.ended.set()
+        relay.join(_SECONDS_FOR_LAST_WORDS)
+        while relay.is_alive() and not self.interruption:
+            relay.join(log.POLL_SECONDS)
+        if self.interruption:
+            return code
+        self.advice = self.advice or failures.advice(path.read_text(errors="replace"), self.given)
+        if relay.failure:
+            self.lost_output = True
+            self.advice = self.advice or f"cannot write ncu's output: {relay.failure.strerror}"
+        return code
+
+    def _wait_for(self, options: Sequence[Option], program: Sequence[str]) -> int:
+        words = [*self.command, *map(self._fitting, arguments.as_words(options)), *program]
+        with subprocess.Popen(words, env=self.environment) as self._process:
+            code = self._process.wait()
         return 128 - code if code < 0 else code
+
+    def _fitting(self, word: str) -> str:
+        """A list of kernels or metrics can be too long for a command line, and then goes in a response file."""
+        if len(word) <= _LONGEST_WORD or word.split() != [word]:
+            return word
+        files.write(path := self.scratch / f"word{hash(word)}", os.fsencode(word))
+        return f"@{path}"
 
 
 @contextmanager
-def with_pack(ncu: Ncu, settings: Settings) -> Iterator[Profiler]:
-    with tempfile.TemporaryDirectory(prefix="sassline-") as name:
-        folder = Path(name, "pack")
+def with_pack(ncu: Ncu, settings: Settings, command: Command) -> Iterator[Profiler]:
+    given = command.given
+    is_logged = command.program and "--quiet" not in given  # ncu refuses a log beside that
+    with (
+        files.scratch_folder() as scratch,
+        log.destination(given.get("--log-file", "stdout")) if is_logged else nullcontext() as target,
+    ):
+        folder = scratch / "pack"
         pack_folder.write(folder, pack.contents(ncu.version, Settings()))
         folders = [folder, *_default_folders(ncu)]
         pack.check(ncu, folder, ncu.loaded("sections", folders), ncu.loaded("rules", folders))
         environment = {**os.environ, ENVIRONMENT_VARIABLE: encode(settings)}
-        yield Profiler(ncu.version, [str(ncu.path), *folder_options(folders)], environment, Path(name))
+        yield Profiler(ncu.version, [str(ncu.path), *folder_options(folders)], environment, scratch, target, given)
 
 
-def ncu_words(words: Sequence[str]) -> list[str]:
-    """As ncu takes them: with no `--`, which it rejects, and with the pack's set unless another choice was made."""
-    options, program = arguments.split(words)
-    if not options and not program:
+def ncu_command(words: Sequence[str]) -> Command:
+    """With the pack's set, unless the user or the config file made another choice."""
+    command = arguments.read(words)
+    if not command.options and not command.program:
         raise UserError("name the program to profile: sassline profile [ncu options] -- ./app")
-    names = {name for name, _ in arguments.spelled_out(options)}
-    if "--import" in names:
+    if "--import" in command.given:
         raise UserError("ncu runs no rules on a saved report: use `sassline report` or `sassline annotate`")
-    default = [] if names & _CHOOSE_METRICS else ["--set", SET]
-    return [*default, *(word for option in options for word in option), *program]
+    if _CHOOSE_METRICS.isdisjoint(command.given):
+        return command._replace(options=[("--set", SET), *command.options])
+    return command
 
 
 def _default_folders(ncu: Ncu) -> list[Path]:

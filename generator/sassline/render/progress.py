@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+from sassline import signals
 from sassline.render.text import printable
 
 T = TypeVar("T")
@@ -25,9 +26,10 @@ def tracked(items: Iterable[T], total: int, label: str) -> Iterator[T]:
     delay = threading.Timer(_QUIET_SECONDS, progress.start)
     delay.start()
     try:
-        for item in items:
-            yield item
-            progress.advance(task)
+        with signals.unwinding():  # the bar hides the cursor
+            for item in items:
+                yield item
+                progress.advance(task)
     finally:
         delay.cancel()
         delay.join()

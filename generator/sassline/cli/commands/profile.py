@@ -6,7 +6,6 @@ import typer
 from typer.core import TyperCommand
 
 from sassline.cli.options import Weights, percentage
-from sassline.errors import UserError
 from sassline.ncu import arguments
 from sassline_core.base.settings import Settings
 
@@ -17,8 +16,8 @@ class _PassThrough(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         options, program = arguments.split(args)
         names = {name for parameter in self.get_params(ctx) for name in parameter.opts}
-        own = [word for option in options if arguments.name(option) in names for word in option]
-        for_ncu = [word for option in options if arguments.name(option) not in names for word in option]
+        own = arguments.as_words(option for option in options if option[0] in names)
+        for_ncu = arguments.as_words(option for option in options if option[0] not in names)
         return super().parse_args(ctx, [*own, "--", *for_ncu, "--", *program])
 
 
@@ -53,24 +52,17 @@ def command(
       sassline profile --set full -o report -- ./app
     """
     from sassline.cli import output
-    from sassline.ncu.find import find_ncu
-    from sassline.ncu.profile import ncu_words, with_pack
-    from sassline.ncu.top import profile_top
-    from sassline.ncu.top.options import share
+    from sassline.ncu.job import profiled
+    from sassline.ncu.profile import ncu_command
     from sassline.settings.user_settings import load_settings
 
-    if top is not None and not 1 <= top <= 100:
-        raise UserError(f"--top {top:g}: give a percentage of the time from 1 to 100, such as 90")
-    words, settings = ncu_words(words), load_settings(weights)
-    shared = share(words) if top else None
-    with with_pack(find_ncu(ncu), settings) as profiler:
-        if not (top and shared):
-            raise typer.Exit(profiler.run(words))
-        report, code = profile_top(profiler, top, shared, lambda line: output.complain([line]))
+    asked, settings = ncu_command(words), load_settings(weights)
+    with profiled(asked, top, ncu, settings, lambda line: output.complain([line])) as (code, advice, report):
         if report:
             _show(report, settings)
-            saved = f"saved as {report}" if shared.report else "nothing was saved: -o REPORT would keep the report"
-            output.complain([saved])
+            is_kept = "--export" in asked.given
+            output.complain([f"saved as {report}" if is_kept else "nothing was saved: -o REPORT would keep the report"])
+    output.complain([advice] if advice else [])
     raise typer.Exit(code)
 
 

@@ -10,11 +10,12 @@ import pyzstd
 
 from sassline import files
 from sassline.inputs.names import short_names
+from sassline.ncu.arguments import Option
 from sassline.ncu.profile import Profiler
 from sassline.ncu.top.choice import Choice, Shape, choose
+from sassline.ncu.top.matching import Matches, match
 from sassline.ncu.top.options import Shared
 from sassline.ncu.top.splice import Run, spliced
-from sassline.ncu.top.twins import Twins, twins
 from sassline_core.base.wording import counted, percent
 
 _IMPORT_SASS_SINCE = (2025, 3)
@@ -26,14 +27,16 @@ def profile_top(profiler: Profiler, pct: float, shared: Shared, say: Callable[[s
     Whatever was measured is saved, even if a run fails. Without `-o`, the report lasts as long as `profiler`.
     """
     say(f"the program will run twice: to time every launch, and then to profile those that take {pct:g}% of the time")
-    without_code = ["--import-sass", "no"] if profiler.version >= _IMPORT_SASS_SINCE else []
-    first, code = _run(profiler, "first", [*without_code, *shared.first])
+    if shared.note:
+        say(shared.note)
+    without_code = [("--import-sass", "no")] if profiler.version >= _IMPORT_SASS_SINCE else []
+    first, code = _run(profiler, "first", [*without_code, *shared.first], shared.program)
     if first is None or not any(launch.seconds for launch in first.launches):
         say("the first run timed no launch, so there is no second")
         return None, code or 2
-    second, found = None, Twins({}, {})
-    if code:
-        say(f"the first run ended with {code}, so there is no second, and the report has times alone")
+    second, found, shortfalls = None, Matches({}, {}), []
+    if code := code or profiler.interruption:
+        shortfalls = [f"the first run ended with {code}, so there is no second, and the report has times alone"]
     else:
         # ncu counts launches, and so ends the program, apart for each shape. Whether it counts those of several
         # processes together or apart, a count by shape reaches every shape.
@@ -43,30 +46,25 @@ def profile_top(profiler: Profiler, pct: float, shared: Shared, say: Callable[[s
             f"second run: {len(choice.launches):,} of the {len(first.launches):,} launches, for the "
             f"{counted(len(choice.shapes), 'shape')} of kernels with {percent(sum(choice.shapes.values()))} of the time"
         )
-        second, code = _run(profiler, "second", [*_filter(profiler, choice, shared), *shared.second])
-        found = twins(first.launches, choice.launches, second.launches if second else [])
-        for line in _shortfalls(first, choice, found):
-            say(line)
+        count = [("--launch-count", str(len(choice.launches)))] if shared.kills else []
+        second, code = _run(profiler, "second", [*choice.options, *count, *shared.second], shared.program)
+        found = match(first.launches, choice.launches, second.launches if second else [])
+        shortfalls = list(_shortfalls(first, choice, found))
     report = _target(shared, say) or profiler.scratch / "program.ncu-rep"
     _save(spliced(first, second or first, found.of), report)
+    for line in shortfalls:
+        say(line)
     return report, code
 
 
-def _run(profiler: Profiler, name: str, words: Sequence[str]) -> tuple[Run | None, int]:
+def _run(profiler: Profiler, name: str, options: Sequence[Option], program: Sequence[str]) -> tuple[Run | None, int]:
     path = profiler.scratch / name
-    code = profiler.run(["--export", str(path).replace("%", "%%"), *words])
+    code = profiler.run([("--export", str(path).replace("%", "%%")), *options], program)
     report = next(profiler.scratch.glob(f"{name}.ncu-rep*"), None)
-    return (Run(report) if report and report.stat().st_size else None), code or profiler.interruption
+    return (Run(report) if report and report.stat().st_size else None), profiler.interruption or code
 
 
-def _filter(profiler: Profiler, choice: Choice, shared: Shared) -> list[str]:
-    """In a response file, since the names of a model's kernels can be too long for a command line."""
-    count = ["--launch-count", str(len(choice.launches))] if shared.kills else []
-    files.write(path := profiler.scratch / "filter", " ".join([*choice.options, *count]) + "\n")
-    return [f"@{path}"]
-
-
-def _shortfalls(first: Run, choice: Choice, found: Twins) -> Iterator[str]:
+def _shortfalls(first: Run, choice: Choice, found: Matches) -> Iterator[str]:
     names = {launch.shape: launch.name for launch in first.launches}
     short = short_names(names.values())
 

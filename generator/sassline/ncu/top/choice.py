@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sassline.compare.diff.launches import noise_seconds
 from sassline.inputs.names import Name
+from sassline.ncu.arguments import Option
 
 _ALIKE = 0.2
 """A launch stands for those of its kernel and shape if its time is within this share of their median."""
@@ -38,7 +39,7 @@ class Choice(NamedTuple):
     """The wanted ones, each with its percentage of all the time."""
     launches: list[int]
     """The positions of all that the filter lets through."""
-    options: list[str]
+    options: list[Option]
 
 
 def choose(launches: Sequence[Timed], pct: float, by_shape: Sequence[bool] = (True, False)) -> Choice:
@@ -78,7 +79,7 @@ def _typical(launches: Sequence[Timed], positions: list[int]) -> list[int]:
     return [at for at in positions if is_alike(launches[at].seconds, median)]
 
 
-def _filter(launches: Sequence[Timed], candidates: list[list[int]], by_shape: bool) -> tuple[list[int], list[str]]:
+def _filter(launches: Sequence[Timed], candidates: list[list[int]], by_shape: bool) -> tuple[list[int], list[Option]]:
     seen: Counter[object] = Counter()
     invocations = []
     for launch in launches:
@@ -96,4 +97,4 @@ def _filter(launches: Sequence[Timed], candidates: list[list[int]], by_shape: bo
     names = "|".join(re.sub(r"(?a)\W", ".", kernel) for kernel in sorted(kernels))
     identifier = f"::regex:^({names})$:^({'|'.join(map(str, sorted(numbers)))})$"
     mode = "per-launch-config" if by_shape else "global"
-    return passing, ["--kernel-name-base", "mangled", "--filter-mode", mode, "--kernel-id", identifier]
+    return passing, [("--kernel-name-base", "mangled"), ("--filter-mode", mode), ("--kernel-id", identifier)]

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from sassline.errors import UserError
 from sassline.inputs.reader import COMPRESSED, PLAIN
-from sassline.ncu import arguments
+from sassline.ncu.arguments import Command, Option, is_on
 from sassline.ncu.top.splice import TIME
 
 _FIRST_ONLY = ("--kernel-name", "--kernel-name-base", "--launch-count")
 _SECOND_ONLY = ("--set", "--section", "--rule", "--apply-rules", "--import-source", "--source-folders", "--import-sass")
-_OWN = ("--export", "--force-overwrite", "--metrics")
+_OWN = ("--export", "--force-overwrite", "--metrics", "--config-file", "--config-file-path")
 _CHOOSES = "it chooses the launches itself; narrow them with -k, -c, --launch-skip-before-match or --nvtx-include"
 _PRINTS = "it prints the application; save the report with -o, and read that"
 _KERNELS = "it profiles single kernels"
@@ -29,25 +29,27 @@ _REFUSED = {
 
 
 class Shared(NamedTuple):
-    first: list[str]
-    second: list[str]
-    """Like `first`, ncu's options and then the program."""
+    first: list[Option]
+    second: list[Option]
+    program: list[str]
     report: Path | None
     overwrite: bool
     kills: bool
     """The program ends when ncu has its count of launches."""
+    note: str | None
+    """What became of the options in ncu's config file."""
 
 
-def share(words: Sequence[str]) -> Shared:
+def share(command: Command) -> Shared:
     """Refuses now whatever would fail after the program has run."""
-    typed, program = arguments.split(words)
-    if not program:
+    if not command.program:
         raise UserError("name the program to profile: sassline profile --top 90 [ncu options] -- ./app")
-    options = list(arguments.spelled_out(typed))
-    for name, value in options:
-        for refused in (name, f"{name} {value}"):
-            if refused in _REFUSED:
-                raise UserError(f"--top cannot take {refused}: {_REFUSED[refused]}")
+    for option in command.options:
+        if refused := _refused_as(option):
+            raise UserError(f"--top cannot take {refused}: {_REFUSED[refused]}")
+    # A standing count is meant for full profiles, and would cut the timing short.
+    taken = [option for option in command.configured if not _refused_as(option) and option[0] != "--launch-count"]
+    options = [*taken, *command.options]
     given = {name: value or "" for name, value in options}
     report, overwrite = _report_path(given["--export"]) if "--export" in given else None, "--force-overwrite" in given
     if report and os.path.lexists(report) and not overwrite:
@@ -57,18 +59,32 @@ def share(words: Sequence[str]) -> Shared:
     if report and report.exists() and not (report.is_file() and os.access(report, os.W_OK)):
         raise UserError(f"cannot write {report}: it is read-only, or not a file")
 
-    def without(names: Sequence[str]) -> list[str]:
-        kept = (option for option in options if option[0] not in (*_OWN, *names))
-        return [*(word for option in kept for word in option if word is not None), *program]
+    def without(names: Sequence[str]) -> list[Option]:
+        return [("--config-file", "off"), *(option for option in options if option[0] not in (*_OWN, *names))]
 
-    metrics = [TIME, *(value for name, value in options if name == "--metrics" and value)]
+    metrics = ",".join(filter(None, [TIME, given.get("--metrics")]))
     return Shared(
-        ["--metrics", TIME, "--apply-rules", "no", *without(_SECOND_ONLY)],
-        ["--metrics", ",".join(metrics), *without(_FIRST_ONLY)],
+        [("--metrics", TIME), ("--apply-rules", "no"), *without(_SECOND_ONLY)],
+        [("--metrics", metrics), *without(_FIRST_ONLY)],
+        command.program,
         report,
         overwrite,
-        kills=given.get("--kill", "no").lower() not in ("no", "off", "0", "false"),
+        is_on(given.get("--kill", "no")),
+        _note(command, taken),
     )
+
+
+def _refused_as(option: Option) -> str | None:
+    name, value = option
+    return next((form for form in (name, f"{name} {value}") if form in _REFUSED), None)
+
+
+def _note(command: Command, taken: list[Option]) -> str | None:
+    left_out = [option for option in command.configured if option not in taken]
+    clauses = [
+        f"{verb} {', '.join(dict(options))}" for verb, options in (("takes", taken), ("ignores", left_out)) if options
+    ]
+    return f"from {command.config}, --top {' and '.join(clauses)}" if clauses else None
 
 
 def _report_path(name: str) -> Path:

@@ -71,7 +71,7 @@ def _number(value: Any) -> float:
     return number if 0 <= number < 2**63 else 0
 
 
-def spliced(first: Run, second: Run, twin_of: dict[int, int]) -> Iterator[bytes]:
+def spliced(first: Run, second: Run, match_of: dict[int, int]) -> Iterator[bytes]:
     """The code is the second run's alone, since two runs may number their modules differently."""
     positions = {name: position for position, name in enumerate(dict.fromkeys(first.names + second.names))}
     results, sources = [], dict[int, list[Entry]]()
@@ -86,12 +86,12 @@ def spliced(first: Run, second: Run, twin_of: dict[int, int]) -> Iterator[bytes]
         kept = []
         for entry in entries:
             if entry.kind == KERNEL:
-                if (twin := twin_of.get(count)) is not None:
-                    if (processes := (header.Process.ProcessID, second.launches[twin].process)) not in with_code:
+                if (match := match_of.get(count)) is not None:
+                    if (processes := (header.Process.ProcessID, second.launches[match].process)) not in with_code:
                         with_code.add(processes)
                         for source in sources[processes[1]]:
                             yield framing.framed_block(type(header)(Process=header.Process), [source])
-                    entry = _renumbered(results[twin], second.names, positions)
+                    entry = _renumbered(results[match], second.names, positions)
                 count += 1
             kept += [entry] if entry.kind != SOURCE else []
         yield framing.framed_block(header, kept)

@@ -13,21 +13,21 @@ SEVERAL_PROCESSES = "several processes launch their kernels"
 OTHER_LAUNCHES = "the two runs differ in their launches or their times"
 
 
-class Twins(NamedTuple):
+class Matches(NamedTuple):
     of: dict[int, int]
     """For a position in the first run, that in the second. Both are always of one kernel and shape."""
     doubts: dict[Shape, str]
     """Why a shape's profile may stand in the place of another launch than the one that was profiled."""
 
 
-def twins(first: Sequence[Timed], expected: Sequence[int], second: Sequence[Timed]) -> Twins:
+def match(first: Sequence[Timed], expected: Sequence[int], second: Sequence[Timed]) -> Matches:
     processes: dict[str, set[tuple[int, int]]] = {}
     for run, launches in enumerate((first, second)):
         for launch in launches:
             processes.setdefault(launch.shape.kernel, set()).add((run, launch.process))
     every, asked = by_their_shape(first, range(len(first))), by_their_shape(first, expected)
     got = by_their_shape(second, range(len(second)))
-    found, paired = Twins({}, {}), dict[int, int]()
+    found, paired = Matches({}, {}), dict[int, int]()
     for at, launch in enumerate(second):
         shape, in_order = launch.shape, asked.get(launch.shape, [])
         # Code is saved by process, so a process takes profiles from only one of the second run.

@@ -1,0 +1,38 @@
+"""A whole profiling job, with or without `--top`, for the command and the Python interface alike."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from sassline.errors import UserError
+from sassline.ncu.arguments import Command
+from sassline.ncu.find import find_ncu
+from sassline.ncu.profile import with_pack
+from sassline.ncu.top import profile_top
+from sassline.ncu.top.options import share
+from sassline_core.base.settings import Settings
+
+
+class Outcome(NamedTuple):
+    code: int
+    advice: str | None
+    """What to do, if ncu failed in a known way."""
+    report: Path | None
+    """Of `--top`, if it timed a launch. Without `-o`, it lasts until the end of `profiled`."""
+
+
+@contextmanager
+def profiled(
+    command: Command, top: float | None, ncu: Path | None, settings: Settings, say: Callable[[str], None]
+) -> Iterator[Outcome]:
+    if top is not None and not 1 <= top <= 100:
+        raise UserError(f"--top {top:g}: give a percentage of the time from 1 to 100, such as 90")
+    shared = share(command) if top else None
+    with with_pack(find_ncu(ncu), settings, command) as profiler:
+        with profiler.deferring_signals():
+            if top and shared:
+                report, code = profile_top(profiler, top, shared, say)
+            else:
+                report, code = None, profiler.run(command.options, command.program)
+        yield Outcome(code or (2 if profiler.lost_output else 0), profiler.advice, report)
