@@ -19,7 +19,7 @@ from sassline_core.base.errors import SET
 from sassline_core.base.settings import ENVIRONMENT_VARIABLE, Settings, encode
 
 _CHOOSE_METRICS = {"--set", "--section", "--metrics"}
-_LONGEST_WORD = 4000
+_LONGEST_OPTION = 4000
 _SECONDS_FOR_LAST_WORDS = 1
 
 
@@ -74,17 +74,18 @@ class Profiler:
         return code
 
     def _wait_for(self, options: Sequence[Option], program: Sequence[str]) -> int:
-        words = [*self.command, *map(self._fitting, arguments.as_words(options)), *program]
+        words = [*self.command, *(word for option in options for word in self._words(option)), *program]
         with subprocess.Popen(words, env=self.environment) as self._process:
             code = self._process.wait()
         return 128 - code if code < 0 else code
 
-    def _fitting(self, word: str) -> str:
+    def _words(self, option: Option) -> list[str]:
         """A list of kernels or metrics can be too long for a command line, and then goes in a response file."""
-        if len(word) <= _LONGEST_WORD or word.split() != [word]:
-            return word
-        files.write(path := self.scratch / f"word{hash(word)}", os.fsencode(word))
-        return f"@{path}"
+        line = " ".join(words := arguments.as_words([option]))
+        if len(line) <= _LONGEST_OPTION or line.split() != words:
+            return words
+        files.write(path := self.scratch / f"option{hash(line)}", os.fsencode(line))
+        return [f"@{path}"]
 
 
 @contextmanager
