@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sassline.render.drawing.chart import Axis, Chart, Entry, Key, Point, Style
+from sassline.render.drawing.chart import Axis, Chart, Entry, Key, Line, Point, Style
 from sassline.render.drawing.draw import draw
 from sassline.render.drawing.files import figure
 from sassline.render.drawing.shapes import Text
@@ -127,3 +127,21 @@ def test_no_two_words_overlap(spots):
     boxes = [shape.box for shape in draw(chart, 400, 200).shapes if isinstance(shape, Text) and shape.words]
     for one, other in itertools.combinations(boxes, 2):
         assert not (one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3])
+
+
+def test_a_kernel_with_two_kinds_of_work_is_listed_with_all_its_time():
+    by_name = {kernel.name: kernel for kernel in kernels("integer")}
+    name = "a_name_too_long_to_stand_by_its_point"
+    both = [
+        replace(kernel, name=name, identity=replace(kernel.identity, demangled_name=name))
+        for kernel in (by_name["lcg32"], by_name["saxpy"])
+    ]
+    chart = chosen(both, Figure.ROOFLINE, None)
+    assert len(chart.points) == 2 and chart.legend[0].note.startswith("274 us")  # 135 us and 139 us
+
+
+def test_a_label_keeps_off_a_line_that_its_point_lies_on():
+    roof = Line([(0, 0.5), (1, 0.5)], note="roof")
+    chart = Chart("", Axis.linear("", 1), Axis.linear("", 1), [roof], [Point((0.06, 0.5), label="kernel")])
+    words = {shape.words: shape.box for shape in draw(chart, 400, 200).shapes if isinstance(shape, Text)}
+    assert not any(words[each][1] < 100 < words[each][3] for each in ("kernel", "roof"))

@@ -2,7 +2,8 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -10,18 +11,21 @@ import jinja2
 from markupsafe import Markup
 
 from sassline.pack.specs import SECTIONS
-from sassline.program.application import Application
-from sassline.render import charts, private, text
+from sassline.program.application import Application, Saving
+from sassline.render import charts, code, private, text
+from sassline.render.application import launches as counted_launches
 from sassline.render.application import on_changes, sentences
 from sassline.render.drawing.draw import draw
 from sassline.render.drawing.files import svg
 from sassline.render.formats import Figure
 from sassline.render.overviews import choice
-from sassline.render.overviews.program import Program
+from sassline.render.overviews.program import Group, Program
 from sassline.render.page import tables
 from sassline.run.results import Kernel
 from sassline_core import __version__
 from sassline_core.analyses.integer.limits import LEVEL_LABELS
+from sassline_core.base.wording import percent
+from sassline_core.present.verdict.advice import LABELS
 
 MOST_DETAILED = 200
 """Launches with a view of their own. With more, they are those that the changes and the longest kernels link to."""
@@ -29,41 +33,57 @@ MOST_DETAILED = 200
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("sassline.render", "page"),
     autoescape=True,
-    finalize=lambda value: text.printable(value) if type(value) in (str, tables.Cell) else value,
+    finalize=lambda value: text.printable(value) if type(value) in (str, tables.Number, tables.KernelName) else value,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.tests["rich"] = lambda cell: isinstance(cell, tables.Cell)
+_templates.tests["number_cell"] = lambda cell: isinstance(cell, tables.Number)
+_templates.tests["kernel_name"] = lambda cell: isinstance(cell, tables.KernelName)
 _templates.globals.update(
     chart_of=charts.chart_of,
-    code_tables=text.code_tables,
+    code=code,
     drawn=lambda chart, width, height: Markup(svg(draw(chart, width, height))),
     header=text.header,
     launch_facts=text.launch_facts,
     numeric_columns=text.numeric_columns,
     pages=charts.pages,
     sections=SECTIONS,
-    marked_lines=tables.marked_lines,
-    source_notes=text.source_notes,
+    instructions=tables.instructions,
     version=__version__,
 )
 
 
-class _Detail(NamedTuple):
+class _View(NamedTuple):
     kernel: Kernel
     name: str
     file: str
     link: str
+    among_others: list[str]
 
 
 def page(launches: Sequence[Kernel], problems: Sequence[str] = ()) -> str:
     program = Program.of(launches)
-    links = {position: f"#launch-{position}" for position in _detailed(program.whole, len(launches))}
-    whole, groups = program.whole, [group._replace(link=links.get(group.position, "")) for group in program.groups]
-    in_order = sorted((each.position, each.identity.file, group.name) for group in groups for each in group.launches)
-    file_names = private.file_names(file for _, file, _ in in_order)
-    details = [_Detail(launches[at], in_order[at][2], file_names[in_order[at][1]], link) for at, link in links.items()]
+    whole = program.whole
+    in_order = sorted((each for group in program.groups for each in group.launches), key=lambda each: each.position)
+    addresses = list(_addresses(each.identity.index or 0 for each in in_order))
+    links = {position: addresses[position] for position in _detailed(whole, len(launches))}
+    groups = [group._replace(link=links.get(group.position, "")) for group in program.groups]
+    by_position = {each.position: group for group in groups for each in group.launches}
+    group_of = [by_position[position] for position in range(len(launches))]
+    file_names = private.file_names(each.identity.file for each in in_order)
+    views = [
+        _View(
+            launches[at],
+            group_of[at].name,
+            file_names[in_order[at].identity.file],
+            link,
+            _among_others(
+                group_of[at], [change for change in whole.changes if group_of[change.position] is group_of[at]]
+            ),
+        )
+        for at, link in links.items()
+    ]
     program, script = program._replace(groups=groups), _asset("page.js")
     figures = {(name, level): chart for name in Figure for level, chart in choice.charts(program, name)}
     written = _templates.get_template("page.html.j2").render(
@@ -71,7 +91,7 @@ def page(launches: Sequence[Kernel], problems: Sequence[str] = ()) -> str:
         problems=map(private.problem, problems),
         alone=len(launches) == 1,
         sentences=sentences(whole),
-        changes=tables.changes(whole, links),
+        changes=tables.changes(whole, group_of, links),
         on_changes=on_changes(whole),
         kernels=tables.kernels(whole, groups),
         ranges=tables.ranges(whole),
@@ -79,8 +99,8 @@ def page(launches: Sequence[Kernel], problems: Sequence[str] = ()) -> str:
         figures=figures,
         figure_names={name: choice.KINDS[name].label for name, _ in figures},
         levels=LEVEL_LABELS,
-        details=details,
-        on_details=f"{len(details):,} launches have a view of their own." * (len(details) < len(launches)),
+        views=views,
+        on_details=f"{len(views):,} launches have a view of their own." * (len(views) < len(launches)),
         style=_asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -88,11 +108,32 @@ def page(launches: Sequence[Kernel], problems: Sequence[str] = ()) -> str:
     return private.without_folders(written)
 
 
+def _addresses(ids: Iterable[int]) -> Iterator[str]:
+    """By ncu's ID, so that no filter changes them. Where several files have an ID, the later ones are numbered."""
+    seen = Counter[int]()
+    for id_ in ids:
+        seen[id_] += 1
+        yield f"#launch-{id_}" + f"-{seen[id_]}" * (seen[id_] > 1)
+
+
+def _among_others(kernel: Group, changes: Sequence[Saving]) -> list[str]:
+    """How the figures of one launch add up to the summary's."""
+    count = len(kernel.launches)
+    total = f", which take {text.duration(kernel.seconds)} together" * bool(kernel.seconds)
+    found = [f"One of {count:,} launches of this kernel{total}. The figures below are this launch's."] * (count > 1)
+    return found + [
+        f"{LABELS[change.cause]}: saves {text.duration(change.saves_seconds)}"
+        + f" in {counted_launches(change.launches)}" * (count > 1)
+        + f", {percent(change.saves_pct)} of the whole program."
+        for change in changes
+    ]
+
+
 def _detailed(whole: Application, launches: int) -> list[int]:
-    """Positions, in the order of the kernels."""
+    """Positions, in launch order."""
     kernels, changes = ([each.position for each in rows] for rows in (whole.kernels, whole.changes))
     others = range(launches) if launches <= MOST_DETAILED else ()
-    return list(dict.fromkeys([*kernels[:MOST_DETAILED], *changes, *others]))
+    return sorted({*kernels[:MOST_DETAILED], *changes, *others})
 
 
 def _asset(name: str) -> Markup:

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from sassline.pack.specs import model
-from sassline.render.drawing.chart import Axis, Chart, Entry, Key, Line, Point, Style
+from sassline.render.drawing.chart import Axis, Chart, Key, Line, Point, Style
 from sassline_core.base.wording import scaled
 from sassline_core.present.figures import significant
 from sassline_core.present.findings import Table
@@ -44,22 +43,20 @@ class Roofline(NamedTuple):
         x = Axis.logarithmic("Intensity [op/byte]", min(across) / 4, max(across) * 4)
         lowest = min(max(min(up) / 3, self.floor), max(up) / 20, *(roof.ops_per_second / 3 for roof in self.roofs))
         y = Axis.logarithmic("Performance [op/s]", lowest, max(up) * 1.6)
-        lines, legend = list[Line](), list[Entry]()
+        lines = list[Line]()
         slopes = {roof.slope: roof.bytes_per_second for roof in self.roofs if roof.slope}
-        is_crowded = any(high < 1.5 * low for low, high in pairwise(sorted(slopes.values())))
         for slope, traffic in slopes.items():
             top, *lower = sorted((r for r in self.roofs if r.slope == slope), key=lambda r: -r.ops_per_second)
             start, note = max(x.start, y.start / traffic), f"{slope} {scaled(traffic, 'B/s')}"
             spots = [(start, start * traffic), (top.intensity, top.ops_per_second)]
-            lines.append(Line(spots, Style() if lower else top.style, "" if is_crowded else note))
-            legend += [Entry(note)] * is_crowded
+            lines.append(Line(spots, Style() if lower else top.style, note))
         lines += [Line([(r.intensity, r.ops_per_second), (x.end, r.ops_per_second)], r.style) for r in self.roofs]
         keys = [Key(r.ops_per_second, f"{r.label}: {scaled(r.ops_per_second)}", r.style) for r in self.roofs]
         points = [
             Point((r.intensity, max(r.ops_per_second, lowest)), r.style, r.label, r.size, _tip(r), r.link)
             for r in self.points
         ]
-        return Chart(self.title, x, y, lines, points, keys=keys, legend=legend)
+        return Chart(self.title, x, y, lines, points, keys=keys)
 
 
 def _tip(point: Rate) -> str:
@@ -85,8 +82,8 @@ def of_spec(spec: model.Roofline, values: Mapping[str, float | str | None]) -> R
                 yield Rate(item.label, known[item.work] * clock, known[item.traffic] * clock, style, slope)
 
     points = list(rates(spec.points))
-    # A point that later ones would hide shows as a rim around them.
-    points = [point._replace(size=1 + 0.7 * sum(map(point.is_near, points[n + 1 :]))) for n, point in enumerate(points)]
+    # A point that earlier ones would hide shows as a rim around them.
+    points = [point._replace(size=1 + 0.7 * sum(map(point.is_near, points[:n]))) for n, point in enumerate(points)]
     return Roofline(spec.title, list(rates(spec.roofs)), points) if points else None
 
 

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from sassline.inputs.schema import KERNEL
 from sassline.pack.specs.model import Section
-from sassline.run.code_rows import LABELS, CodeRow
-from sassline.run.results import Identity, Kernel
+from sassline.run.results import Identity
 from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import UNKNOWN, counted, located, scaled
 from sassline_core.present.figures import in_header
-from sassline_core.present.findings import Finding, Table, View
+from sassline_core.present.findings import Table, View
 
 _NUMBER = re.compile(r"(under )?[-+]?[\d,.]+(e[-+]\d+)? ?(%|[A-Za-z/]{0,6})")
 _BLANKS = ("", "-", UNKNOWN)
@@ -73,39 +72,6 @@ def header(section: Section, view: View) -> list[tuple[str, str]]:
     values = {figure.label: view.values.get(key) for key, figure in in_header(section.analysis.figures).items()}
     known = any(value is not None for value in values.values())
     return [(label, figure(value)) for label, value in values.items() if known]
-
-
-def source_notes(finding: Finding) -> list[str]:
-    """A marker's own text only sums up its finding."""
-    places = [place(marker.source) for marker in finding.markers if marker.source]
-    return [f"At {some(places, 8)}"] if places else []
-
-
-def code_tables(kernel: Kernel) -> list[Table]:
-    tables = (("Hot source lines", kernel.hot_lines), ("Instructions", kernel.instructions))
-    return [_code_table(title, rows) for title, rows in tables if rows]
-
-
-def _code_table(title: str, rows: Sequence[CodeRow]) -> Table:
-    """Columns that are 0 throughout are left out."""
-    keys = [key for key in LABELS if any(row.columns.get(key) for row in rows)]
-    by_instruction = rows[0].offset is not None
-    header = (*(["Offset"] if by_instruction else []), "Line", "Warp instructions", *(LABELS[key] for key in keys))
-    return Table(
-        title,
-        (*header, *(("Counted as", "SASS") if by_instruction else ("Source",))),
-        tuple(
-            (
-                *([f"{row.offset:#06x}"] if by_instruction else []),
-                place(row.source) if row.source or not by_instruction else "",
-                figure(row.warp_instructions),
-                *(figure(round(row.columns[key])) for key in keys),
-                *([", ".join(row.counted_as or ())] if by_instruction else []),
-                " ".join((row.text or "").split()),
-            )
-            for row in rows
-        ),
-    )
 
 
 def numeric_columns(table: Table) -> list[bool]:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
 from sassline_core.base.errors import Unavailable
@@ -27,6 +27,19 @@ class CodeRow(NamedTuple):
     """By the keys of `LABELS`. An analysis that the report cannot support has none."""
     counted_as: tuple[str, ...] | None = None
     """The rules that counted an instruction's integer ops."""
+
+
+class Instruction(NamedTuple):
+    offset: int
+    text: str
+
+
+def instructions_at(launch: Launch, pcs: Set[int]) -> dict[int, Instruction]:
+    executed = launch.once(executed_code) if pcs else None
+    if executed is None:
+        return {}
+    code = executed.listing
+    return {pc: Instruction(pc - code.pcs[0], text) for pc, text in zip(code.pcs, code.lines, strict=True) if pc in pcs}
 
 
 def instructions(launch: Launch) -> tuple[CodeRow, ...]:

@@ -47,5 +47,8 @@ class Job:
             kernel = replace(kernel, hot_lines=code_rows.hot_lines(launch))
         if self.request.instructions and not faults:
             kernel = replace(kernel, instructions=code_rows.instructions(launch))
+        if kernel.hot_lines or kernel.instructions:
+            pcs = {marker.pc for finding in kernel.findings for marker in finding.markers}
+            kernel = replace(kernel, marked=code_rows.instructions_at(launch, pcs))
         where = f"{launch.origin.file}: launch {launch.origin.index}"
         return kernel, [f"{where}: {fault}; please report it" for fault in faults]

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from sassline.inputs.nvtx import Range
 from sassline.inputs.schema import KERNEL
-from sassline.run.code_rows import CodeRow
+from sassline.run.code_rows import CodeRow, Instruction
 from sassline_core.base.errors import Missing, Unavailable, describe
 from sassline_core.hardware import metrics
 from sassline_core.hardware.chips import dotted
@@ -57,6 +57,12 @@ class Kernel:
     hot_lines: tuple[CodeRow, ...] | None = None
     instructions: tuple[CodeRow, ...] | None = None
     """Like `hot_lines`, None unless asked for, and empty where the report has no counts by instruction."""
+    marked: Mapping[int, Instruction] = field(default_factory=dict)
+    """By PC, the instructions that its findings point to. Kept only beside `hot_lines` or `instructions`."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for outcome in self.outcomes.values() for finding in outcome.view.findings]
 
 
 def analyse_launch(launch: Launch, on_fault: Callable[[str], None] | None = None) -> Kernel:

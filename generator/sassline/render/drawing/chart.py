@@ -61,7 +61,7 @@ class Line(NamedTuple):
     spots: Sequence[Spot]
     style: Style = Style()
     note: str = ""
-    """Written along its first stretch."""
+    """Written along its first stretch, or else in the legend."""
 
 
 class Point(NamedTuple):
@@ -81,6 +81,8 @@ class Bar(NamedTuple):
     colour: str
     words: str = ""
     """Written on it, if they fit."""
+    link: str = ""
+    """Also of its row's name."""
 
 
 class Key(NamedTuple):

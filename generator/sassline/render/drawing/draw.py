@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from sassline.render.drawing.chart import FAINT, PAPER, QUIET, Chart, Entry, Spot
-from sassline.render.drawing.labels import labels
+from sassline.render.drawing.labels import Room
 from sassline.render.drawing.shapes import FONT, Drawing, Path, Text, fitted, marker, rectangle, text_width
 
 _RADIUS, _ROW, _KEY_INDENT, _BELOW = 3.2, 12, 22, 28
 _UNDER_NAME, _WIDEST_MARGIN = 5, 0.42
+_SEE_THROUGH = 0.85
+"""A marker shows those under it."""
 _ON_BARS = "#000000"
 """Not ink, which a dark page turns light."""
 
@@ -17,7 +19,8 @@ _ON_BARS = "#000000"
 def draw(chart: Chart, width: float, height: float) -> Drawing:
     """`width` takes in the margins. `height` is that of the axes, except that bars set their own."""
     plot = _Plot(chart, width, height)
-    shapes = [*plot.axes(), *plot.bars(), *plot.lines(), *plot.keys(), *plot.points(), *plot.legend()]
+    markers, lines = plot.markers(), list(plot.lines())
+    shapes = [*plot.axes(), *plot.bars(), *lines, *plot.keys(), *plot.words(markers, lines), *markers, *plot.legend()]
     bottom = plot.height + _BELOW + _ROW * len(plot.chart.legend)
     return Drawing(chart.title, (-plot.left, -6, width - plot.left, bottom), shapes)
 
@@ -37,7 +40,6 @@ class _Plot:
         self.height = max(height, _ROW * len(chart.keys))
         if chart.bars:
             self.height = _ROW * len(chart.y.ticks) * (1 + self.names_above)
-        self.on_lines: list[Spot] = []
 
     def x(self, value: float) -> float:
         return self.width * self.chart.x.share(value)
@@ -54,37 +56,30 @@ class _Plot:
         for value, words in list(chart.x.ticks.items())[:: 1 + is_crowded]:
             yield Path([(self.x(value), 0), (self.x(value), height)], FAINT)
             yield Text((self.x(value), height + 8), words, 0, QUIET)
+        links = {float(bar.row): bar.link for bar in chart.bars}
         for value, words in chart.y.ticks.items():
             if not chart.bars:
                 yield Path([(0, self.y(value)), (width, self.y(value))], FAINT)
             if self.names_above:
-                yield Text((2, self.y(value) - _UNDER_NAME), fitted(words, self.width + self.right - 6), 1, QUIET)
+                name = Text((2, self.y(value) - _UNDER_NAME), fitted(words, self.width + self.right - 6), 1, QUIET)
             else:
-                yield Text((-4, self.y(value)), words, -1, QUIET)
+                name = Text((-4, self.y(value)), words, -1, QUIET)
+            yield name._replace(link=links.get(value, ""))
         yield Path([(0, 0), (0, height), (width, height)], QUIET)
         yield Text((width / 2, height + 20), chart.x.title, 0, QUIET)
         yield Text((7 - self.left, height / 2), chart.y.title, 0, QUIET, 90)
 
     def bars(self) -> Iterator[Path | Text]:
-        for row, start, end, colour, words in self.chart.bars:
+        for row, start, end, colour, words, link in self.chart.bars:
             left, right, y = self.x(start), self.x(end), self.y(row) + self.names_above * _UNDER_NAME
-            bar = rectangle((left, y - 5, right, y + 5), colour)
+            bar = rectangle((left, y - 5, right, y + 5), colour)._replace(link=link)
             yield bar._replace(stroke=PAPER, tip=f"{words}: {end - start:.3g}") if words else bar
             if words and text_width(words) < right - left:
                 yield Text(((left + right) / 2, y), words, 0, _ON_BARS)
 
-    def lines(self) -> Iterator[Path | Text]:
+    def lines(self) -> Iterator[Path]:
         for line in self.chart.lines:
-            spots = list(map(self.at, line.spots))
-            self.on_lines += _along(spots)
-            yield Path(spots, line.style.colour, 1.1, dashes=line.style.dashes)
-            if line.note and math.dist(*spots[:2]) > (length := text_width(line.note)) + _ROW:
-                (x, y), (next_x, next_y) = spots[:2]
-                angle = math.atan2(y - next_y, next_x - x)
-                along, up = math.cos(angle), math.sin(angle)
-                spot = (x + _ROW * along - 6 * up, y - _ROW * up - 6 * along)
-                self.on_lines += _along([spot, (spot[0] + length * along, spot[1] - length * up)])
-                yield Text(spot, line.note, 1, QUIET, math.degrees(angle))
+            yield Path(list(map(self.at, line.spots)), line.style.colour, 1.1, dashes=line.style.dashes)
 
     def keys(self) -> Iterator[Path | Text]:
         keys, x, row = sorted(self.chart.keys, key=lambda key: self.y(key.y)), self.width + 15, -math.inf
@@ -109,23 +104,29 @@ class _Plot:
             yield Text((x + 8, row), fitted(words, right - x - 16 - text_width(note)), 1, link=link)
             yield Text((right, row), note, -1, QUIET)
 
-    def points(self) -> Iterator[Path | Text]:
-        """Large points lie under small ones, and points that look the same are drawn once."""
-        wanted: dict[str, tuple[Spot, float]] = {}
-        markers, taken = {}, set()
+    def markers(self) -> list[Path]:
+        """Earlier points lie on top, where they take the click. Points that look the same are drawn once."""
+        markers = {}
         for point in self.chart.points:
-            (x, y), radius = self.at(point.spot), _RADIUS * point.size
-            if point.label:
-                wanted.setdefault(point.label, ((x, y), radius))
-            if (look := (-radius, round(x), round(y), point.style)) not in markers:
-                markers[look] = marker((x, y), point.style, radius)._replace(tip=point.tip, link=point.link)
-                taken.add((round(x - radius), round(y - radius), round(x + radius), round(y + radius)))
-        yield from labels(wanted, (0, 0, self.width, self.height), list(taken), self.on_lines)
-        yield from (markers[look] for look in sorted(markers, key=lambda look: look[0]))
+            x, y = self.at(point.spot)
+            if (look := (round(x), round(y), point.size, point.style)) not in markers:
+                shape = marker((x, y), point.style, _RADIUS * point.size)
+                markers[look] = shape._replace(opacity=_SEE_THROUGH, tip=point.tip, link=point.link)
+        return list(markers.values())[::-1]
 
-
-def _along(spots: Sequence[Spot]) -> Iterator[Spot]:
-    """Close enough together that a label across the line holds one."""
-    for (x, y), (next_x, next_y) in pairwise(spots):
-        steps = math.ceil(math.hypot(next_x - x, next_y - y) / FONT)
-        yield from ((x + (next_x - x) * step / steps, y + (next_y - y) * step / steps) for step in range(steps))
+    def words(self, markers: Sequence[Path], lines: Sequence[Path]) -> Iterator[Path | Text]:
+        """A note that finds no room along its line joins the legend."""
+        segments = [segment for line in lines for segment in pairwise(line.spots)]
+        room = Room((0, 0, self.width, self.height), [shape.box for shape in markers], segments)
+        for line, drawn in zip(self.chart.lines, lines, strict=True):
+            if line.note and (note := room.note(line.note, (drawn.spots[0], drawn.spots[1]))):
+                yield note
+            elif line.note:
+                self.chart = self.chart._replace(legend=[*self.chart.legend, Entry(line.note)])
+        labelled = {""}
+        for point in self.chart.points:
+            if point.label not in labelled:
+                labelled.add(point.label)
+                x, y = self.at(point.spot)
+                left, top, right, _ = marker((x, y), point.style, _RADIUS * point.size).box
+                yield from room.label(point.label, (x, y), max(x - left, right - x, y - top), point.link)

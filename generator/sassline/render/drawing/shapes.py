@@ -38,6 +38,11 @@ class Path(NamedTuple):
     tip: str = ""
     link: str = ""
 
+    @property
+    def box(self) -> Box:
+        across, down = zip(*self.spots, strict=True)
+        return min(across), min(down), max(across), max(down)
+
 
 class Text(NamedTuple):
     spot: Spot

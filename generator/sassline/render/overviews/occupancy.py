@@ -18,13 +18,13 @@ _LOST = ("#eef0f2", "#f0c674", "#86abc9")
 def waterfalls(program: Program) -> Chart | None:
     rows = list(islice(program.results("occupancy", Occupancy), _MOST_KERNELS))
     bars, keys = list[Bar](), list[Key]()
-    for row, (_, result) in enumerate(rows):
+    for row, (group, result) in enumerate(rows):
         level, waterfall = 100.0, stages(result)
         for stage, colour in zip(waterfall, _LOST, strict=False):
             for cause, points in stage.losses.items():
-                bars.append(Bar(row, level - points, level, colour, cause))
+                bars.append(Bar(row, level - points, level, colour, cause, group.link))
                 level -= points
-        bars.append(Bar(row, 0, level, _KEPT))
+        bars.append(Bar(row, 0, level, _KEPT, link=group.link))
         keys.append(Key(row, f"{percent(waterfall[-1].level)} {waterfall[-1].name}"))
     caption = program.which(len(rows)) + (
         "From the right, the slots lost to the SM's limits (lightest), at run time, and on idle SMs. "

@@ -59,8 +59,10 @@ def by_main_work(program: Program, level: str) -> Chart | None:
     chart = _chart(f"Roofline{program.on_device}", level, placed, floor.ops_per_second / 30)
     caption = (
         "Each kernel stands by its main work, with the marker of that work's roof. "
-        "Its area shows its time, and its percentage how near it is to the roofline above it."
+        f"Its area shows its time, and its percentage how near it is to the {LEVEL_LABELS[level]} roofline above it."
     )
+    if len({id(each.group) for each in placed}) < len(placed):
+        caption += " A kernel whose launches differ in their main work has a point for each."
     if fastest[-1].point.ops_per_second < chart.y.start:
         caption += " Points on the bottom edge lie lower still."
     if (rest := 100 * (1 - shown / sum(group.seconds for group in program.groups))) > 1e-6:
@@ -85,7 +87,8 @@ def _main_points(group: Group, level: str) -> Iterator[_Placed]:
         times, *columns = zip(*rows, strict=True)
         # All the kernel's time counts, though `profile --top` measures one launch of many.
         mean = _Rates(group.seconds * sum(times) / measured, *(fmean(column, times) for column in columns))
-        tip, note = f"{group.label}, {duration(mean.seconds)}, {name}", percent(mean.pct) if mean.pct > 0 else ""
+        part = f"{duration(mean.seconds)} of " * (len(by_work) > 1)
+        tip, note = f"{group.label}, {part}{duration(group.seconds)}, {name}", percent(mean.pct) if mean.pct > 0 else ""
         point = Rate("", mean.ops, mean.traffic, Style(), tip=tip, link=group.link)
         yield _Placed(point, group, {name: mean.roof}, mean.peak_traffic, mean.seconds, note)
 
@@ -123,13 +126,14 @@ def _chart(title: str, level: str, placed: Sequence[_Placed], floor: float = 0) 
     names = {id(each.group): each.group.label for each in placed}
     is_numbered = len(names) > _MOST_NAMES or max(map(len, names.values())) > _LONGEST_NAME
     points, legend = list[Rate](), list[Entry]()
-    for point, group, own_roofs, _, seconds, note in placed:
+    for point, group, own_roofs, _, _, note in placed:
         style, label = styles[group.device, next(iter(own_roofs))], ""
         if (name := names.pop(id(group), "")) and not is_numbered:
             label = f"{name} {note}".strip()
         elif name and len(legend) < _MOST_NUMBERS:
             label = str(len(legend) + 1)
-            legend.append(Entry(f"{label}: {name}", style, note and f"{duration(seconds)}, {note}", group.link))
+            legend.append(Entry(f"{label}: {name}", style, note and f"{duration(group.seconds)}, {note}", group.link))
         points.append(point._replace(style=style, label=label))
+    points.sort(key=lambda point: -point.size)
     chart = Roofline(f"{title}, {LEVEL_LABELS[level]} traffic", roofs, points, floor).chart()
-    return chart._replace(legend=[*legend, *chart.legend])
+    return chart._replace(legend=legend)

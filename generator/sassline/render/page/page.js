@@ -1,26 +1,39 @@
 const MORE_ROWS = 200;
 const alphabet = new Intl.Collator("en", { numeric: true });
+const count = (number) => number.toLocaleString("en");
 
-// An unknown number comes last, whichever way the column is sorted.
+// An unknown number or an empty cell comes last, whichever way the column is sorted.
 function compare(one, other, sign) {
-  const [a, b] = [one.dataset.value, other.dataset.value];
-  if (a === undefined) return sign * alphabet.compare(one.textContent, other.textContent);
-  return a === "" || b === "" ? (a === "") - (b === "") : sign * (a - b);
+  const [a, b] = [one, other].map((cell) => cell.dataset.value ?? cell.textContent);
+  if (a === "" || b === "") return (a === "") - (b === "");
+  return sign * ("value" in one.dataset ? a - b : alphabet.compare(a, b));
+}
+
+const fullNames = new Map(
+  [...document.querySelectorAll("#kernels td[title]")].map((cell) => [cell.dataset.kernel, cell.title.toLowerCase()]),
+);
+
+function holds(cell, wanted) {
+  return cell.textContent.toLowerCase().includes(wanted) || fullNames.get(cell.dataset.kernel)?.includes(wanted);
 }
 
 // Only the rows that are shown stay in the document, which keeps thousands of them quick.
-for (const listing of document.querySelectorAll(".listing")) {
-  const [filter, more, body] = ["input", ":scope > button", "tbody"].map((part) => listing.querySelector(part));
-  const headings = [...listing.querySelectorAll("th")];
+function activate(listing) {
+  const parts = ["input", "output", ":scope > button", "tbody"];
+  const [filter, status, more, body] = parts.map((part) => listing.querySelector(part));
+  const headings = [...listing.querySelectorAll("th:has(button)")];
   const rows = [...body.rows];
   let most = Number(listing.dataset.first);
+  listing.classList.add("active");
 
   function show() {
     const wanted = filter.value.trim().toLowerCase();
-    const found = rows.filter((row) => row.textContent.toLowerCase().includes(wanted));
+    const found = wanted ? rows.filter((row) => [...row.cells].some((cell) => holds(cell, wanted))) : rows;
     body.replaceChildren(...found.slice(0, most));
+    status.textContent = wanted && `${found.length ? count(found.length) : "None"} of ${count(rows.length)} rows`;
+    status.textContent += wanted && ` ${found.length === 1 ? "has" : "have"} “${filter.value.trim()}”`;
     more.hidden = found.length <= most;
-    more.textContent = `Show more: ${most.toLocaleString("en")} of ${found.length.toLocaleString("en")} are listed`;
+    more.textContent = `Show more: ${count(most)} of ${count(found.length)} are listed`;
   }
 
   headings.forEach((heading, column) => {
@@ -43,6 +56,7 @@ for (const listing of document.querySelectorAll(".listing")) {
   };
   show();
 }
+document.querySelectorAll(".listing").forEach(activate);
 
 const figures = document.getElementById("figures");
 function showFigure() {
@@ -60,6 +74,16 @@ if (figures) {
   figures.onchange = showFigure;
   showFigure();
 }
+
+// The style shows the view that the address names. This prepares it, or says that there is none.
+function arrive() {
+  document.querySelectorAll(".launch:target .listing:not(.active)").forEach(activate);
+  const [notice, id] = [document.getElementById("no-view"), location.hash.match(/^#launch-(\d+)/)?.[1]];
+  notice.hidden = !id || Boolean(document.getElementById(location.hash.slice(1)));
+  notice.textContent = `This page has no view of that launch. For one, run sassline report with --launch ${id}.`;
+}
+addEventListener("load", arrive);
+addEventListener("hashchange", arrive);
 
 // Coming back from a launch, the reader is where they left.
 let cameFrom;

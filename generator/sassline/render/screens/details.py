@@ -8,7 +8,7 @@ from rich.text import Text
 
 from sassline.pack.specs import SECTIONS
 from sassline.pack.specs.model import Bars, Section
-from sassline.render import roofline, text
+from sassline.render import code, roofline, text
 from sassline.render.charts import pages, spans
 from sassline.render.screens.brief import finding_text, in_order
 from sassline.render.terminal import indented, inert, table
@@ -21,16 +21,16 @@ _BAR_WIDTH = 40
 def sections(kernel: Kernel) -> Iterator[RenderableType]:
     by_key = {section.analysis.key: section for section in SECTIONS}
     for key in in_order(kernel):
-        yield from _section(by_key[key], kernel.outcomes[key].view)
+        yield from _section(by_key[key], kernel.outcomes[key].view, kernel)
 
 
-def _section(section: Section, view: View) -> Iterator[RenderableType]:
+def _section(section: Section, view: View, kernel: Kernel) -> Iterator[RenderableType]:
     yield ""
     yield Text.assemble((f"{section.analysis.title}: ", "bold"), inert(view.headline))
     if values := text.header(section, view):
         yield indented(_header(values))
     for finding in view.findings:
-        yield from _finding(finding)
+        yield from _finding(finding, kernel)
     for chart in (chart for charts in pages(section, view).values() for chart in charts):
         if isinstance(chart, Bars):
             title = inert(f"{chart.title}: {chart.axis}", "bold")
@@ -51,9 +51,10 @@ def _header(values: Sequence[tuple[str, str]]) -> grids.Table:
     return grid
 
 
-def _finding(finding: Finding) -> Iterator[RenderableType]:
+def _finding(finding: Finding, kernel: Kernel) -> Iterator[RenderableType]:
     yield indented(finding_text(finding))
-    yield from (indented(inert(note), 4) for note in text.source_notes(finding))
+    notes = [code.marked_places(finding), *map("  ".join, code.marked_sass(finding, kernel))]
+    yield from (indented(inert(note), 4) for note in notes if note)
     if finding.table and finding.table.rows:
         yield from (indented(table(finding.table), 3), "")
 

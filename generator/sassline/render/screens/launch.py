@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from sassline.render import text
+from sassline.render import code, text
 from sassline.render.screens import brief
 from sassline.render.terminal import inert, lines, table
 from sassline.run.results import Kernel
 
 MOST_LINES = 30
-_NO_INSTRUCTIONS = "The report has no counts by instruction that this reader can show."
 
 
 def screens(console: Console, kernels: Sequence[Kernel], details: bool) -> Iterator[str]:
@@ -24,10 +23,10 @@ def screens(console: Console, kernels: Sequence[Kernel], details: bool) -> Itera
             yield from lines(console, *sections(kernel))
         else:
             yield from brief.answers(console, kernel, MOST_LINES - len(heading))
-        for content in text.code_tables(kernel):
+        for content in code.code_tables(kernel):
             yield from lines(console, "", Text(content.title, "bold"), table(content))
         if kernel.instructions == ():
-            yield from lines(console, "", Text(_NO_INSTRUCTIONS, "yellow"))
+            yield from lines(console, "", Text(code.NO_INSTRUCTIONS, "yellow"))
 
 
 def _heading(kernel: Kernel, name: str, details: bool) -> Iterator[RenderableType]:

@@ -1,0 +1,88 @@
+"""A launch's source lines and SASS, for the terminal and the page."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from sassline.render.text import figure, place, some
+from sassline.run.code_rows import LABELS, CodeRow
+from sassline.run.results import Kernel
+from sassline_core.present.findings import Finding, Table
+
+NO_INSTRUCTIONS = "The report has no counts by instruction that this reader can show."
+_WARP_INSTRUCTIONS = "Warp instructions"
+COUNTS = (_WARP_INSTRUCTIONS, *LABELS.values())
+"""The labels of the columns that hold whole numbers."""
+
+
+def marked_places(finding: Finding) -> str:
+    places = [place(marker.source) for marker in finding.markers if marker.source]
+    return f"At {some(places, 8)}" if places else ""
+
+
+def marked_lines(finding: Finding, launch: Kernel) -> list[tuple[str, str]]:
+    """The places that a finding marks, each with its text, as far as the hot lines have it."""
+    texts = {row.source: row.text for row in launch.hot_lines or ()}
+    sources = dict.fromkeys(marker.source for marker in finding.markers)
+    return [(place(source), line) for source in sources if (line := texts.get(source))]
+
+
+def marked_sass(finding: Finding, launch: Kernel) -> list[tuple[str, str]]:
+    """The offset and text of each instruction that a finding marks, and that has no source line to stand for it."""
+    pcs = {marker.pc for marker in finding.markers if not marker.source}
+    return [(_offset(offset), _spaced(text)) for pc, (offset, text) in launch.marked.items() if pc in pcs]
+
+
+def findings_by_offset(launch: Kernel) -> dict[int | None, str]:
+    """The titles of the findings that mark each instruction."""
+    titles = defaultdict[int | None, list[str]](list)
+    for finding in launch.findings:
+        for marker in finding.markers:
+            if instruction := launch.marked.get(marker.pc):
+                titles[instruction.offset].append(finding.title)
+    return {offset: some(found) for offset, found in titles.items()}
+
+
+def hot_line_table(rows: Sequence[CodeRow]) -> Table:
+    columns = {"Line": [place(row.source) for row in rows], **_counts(rows)}
+    return _table("Hot source lines", columns, "Source", rows)
+
+
+def instruction_table(rows: Sequence[CodeRow], findings: Mapping[int | None, str]) -> Table:
+    columns = {
+        "Offset": [_offset(row.offset or 0) for row in rows],
+        "Finding": [findings.get(row.offset, "") for row in rows],
+        "Line": [place(row.source) if row.source else "" for row in rows],
+        **_counts(rows),
+        "Counted as": [", ".join(row.counted_as or ()) for row in rows],
+    }
+    return _table("Instructions", columns, "SASS", rows)
+
+
+def code_tables(launch: Kernel) -> list[Table]:
+    tables = [hot_line_table(launch.hot_lines)] if launch.hot_lines else []
+    if launch.instructions:
+        tables.append(instruction_table(launch.instructions, findings_by_offset(launch)))
+    return tables
+
+
+def _counts(rows: Sequence[CodeRow]) -> dict[str, list[str]]:
+    used = (key for key in LABELS if any(row.columns.get(key) for row in rows))
+    return {
+        _WARP_INSTRUCTIONS: [figure(row.warp_instructions) for row in rows],
+        **{LABELS[key]: [figure(round(row.columns[key])) for row in rows] for key in used},
+    }
+
+
+def _table(title: str, columns: Mapping[str, list[str]], text_label: str, rows: Sequence[CodeRow]) -> Table:
+    """Empty columns are left out. The text comes last."""
+    kept = {label: cells for label, cells in columns.items() if any(cells)}
+    kept[text_label] = [_spaced(row.text or "") for row in rows]
+    return Table(title, tuple(kept), tuple(zip(*kept.values(), strict=True)))
+
+
+def _offset(offset: int) -> str:
+    return f"{offset:#06x}"
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
