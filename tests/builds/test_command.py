@@ -7,6 +7,7 @@ import tarfile
 import pytest
 
 from mma.test_forms import asked_for, emulation
+from sassline.inputs.binaries.cubin import Cubin
 from tools import toolchain
 from tools.recorded import FIXTURES, WORKLOADS, launch
 from tools.score.inspect import comparisons
@@ -129,6 +130,102 @@ def test_code_that_is_compiled_only_later_never_passes_beside_other_code(sasslin
         nvcc("-c", *options, source, "-o", tmp_path / "later.o")
         nvcc("-lib", built / "both.o", tmp_path / "later.o", "-o", library := tmp_path / f"lib{code}.a")
         assert sassline("check", library, "-k", "regex:later|calls", "--target", "90", "--no-spills").code == code
+
+
+@pytest.fixture(scope="module")
+def clean(built):
+    """Code for every GPU of these tests, which passes on its own."""
+    (source := built / "clean.cu").write_text("__global__ void clean(int *p) { *p = 1; }")
+    nvcc("-c", *codes("sm_86", "sm_90", "sm_103", "sm_120"), source, "-o", built / "clean.o")
+    return built / "clean.o"
+
+
+@pytest.mark.parametrize(
+    ("images", "gpu", "judged", "status"),
+    [
+        ("sm_80", "sm_86", "sm_80 on sm_86", "failed"),
+        ("sm_80 sm_86 compute_86", "sm_89", "sm_86 on sm_89", "passed"),  # only sm_80 can meet the launch bounds
+        ("sm_80 compute_86", "sm_86", "sm_80 on sm_86", "failed"),
+        ("sm_100f", "sm_103", "sm_100f on sm_103", "failed"),
+        ("sm_90", "sm_90a", "sm_90", "failed"),
+        ("sm_80 compute_75 compute_80", "sm_90", "compute_80 on sm_90", "unknown"),
+        ("sm_80", "sm_90", "sm_80 on sm_90", "unknown"),
+        ("sm_100a", "sm_103", "sm_100a on sm_103", "unknown"),
+        ("compute_80 compute_90a", "sm_120", "compute_80 on sm_120", "unknown"),
+    ],
+)
+def test_a_target_is_held_to_the_image_that_its_gpu_would_load(sassline, clean, tmp_path, images, gpu, judged, status):
+    nvcc("-fatbin", *codes(*images.split()), SOURCE, "-o", path := tmp_path / "k.fatbin")
+    run = sassline("check", clean, path, "-k", "regex:clean|crowded", "--target", gpu, "--no-spills", "--format=json")
+    assert [(row["target"], row["status"]) for row in run.json["checks"][1:]] == [(judged, status)]
+    assert (run.json["checks"][0]["status"], run.code) == ("passed", {"passed": 0, "failed": 1, "unknown": 3}[status])
+
+
+@pytest.mark.parametrize("version", [toolchain.CUDA_FOR_VOLTA, toolchain.CUDA])
+def test_code_for_one_chip_is_named_as_not_loadable_on_another(sassline, inspect, clean, tmp_path, version):
+    """The cuobjdump of CUDA 12.9 lists sm_100a as sm_100."""
+    (source := tmp_path / "k.cu").write_text("__global__ void only(int *p) { *p = 1; }")
+    nvcc("-fatbin", *codes("sm_90a", "compute_90a", "sm_100a"), source, "-o", tmp_path / "k.fatbin", version=version)
+    with toolchain.on_path(version):
+        assert [kernel["target"] for kernel in inspect(tmp_path)] == ["sm_90a", "sm_100a"]
+        for gpu in ("sm_103", "sm_120"):
+            assert [kernel["loadable"] for kernel in inspect(clean, tmp_path, "--target", gpu)] == [True, False]
+        assert "sm_103 can load no code of 1 kernel: only" in sassline("inspect", clean, tmp_path, "--target=103").out
+
+
+def test_occupancy_is_for_the_gpu_and_a_cubin_for_another_does_not_hinder(inspect):
+    """An SM of cc 8.6 holds 1,536 threads, and one of 8.0 holds 2,048."""
+    cubins = [toolchain.compiled(SOURCE, target) for target in ("sm_80", "sm_90")]
+    found = inspect(*cubins, "-k", "fp8", "-k", "calls", "--target", "80,86", "--threads", "512")
+    blocks = {kernel["gpu"]: kernel["occupancy"]["block_limits"] for kernel in found if kernel["name"] == "calls"}
+    assert {gpu: limits["block_size"] for gpu, limits in blocks.items()} == {None: 4, "sm_86": 3}
+
+
+@pytest.mark.parametrize("death", ["kill -9 $$", "exit 137"])
+def test_a_killed_disassembler_ends_the_run_as_bad_input(sassline, built, tmp_path, monkeypatch, death):
+    (tmp_path / "nvdisasm").write_text(f"#!/bin/sh\n{death}\n")
+    (tmp_path / "nvdisasm").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    for words in (("inspect",), ("check", "--no-spills"), ("diff", built / "both.o")):
+        run = sassline(*words, built / "both.o", "--target", "90")
+        assert run.code == 2 and re.search("both.o: nvdisasm (was killed by signal 9|ended with 137)", run.errors[0])
+
+
+def test_a_cubin_with_more_sections_than_elf_can_number_in_16_bits(inspect, tmp_path):
+    entries = "".join(f".visible .entry k{n}() .maxntid 96 {{ ret; }}\n" for n in range(22_000))
+    (tmp_path / "many.ptx").write_text(f".version 8.0\n.target sm_90\n.address_size 64\n{entries}")
+    toolchain.run(toolchain.cuda_tool("ptxas"), "-O0", "-arch=sm_90", "many.ptx", "-o", "many.cubin", cwd=tmp_path)
+    data = (tmp_path / "many.cubin").read_bytes()
+    assert data[60:62] == b"\0\0"  # e_shnum
+    kernels = Cubin(data).kernels
+    assert len(kernels) == 22_000 and len({(kernel.code_bytes, kernel.threads) for kernel in kernels}) == 1
+    assert [kernel["declared_threads"] for kernel in inspect(tmp_path, "-k", "k0", "-k", "k21999")] == [96, 96]
+
+
+@pytest.mark.parametrize("target", ["sm_100a", "sm_103a"])
+@pytest.mark.parametrize(
+    ("columns", "relinquishes", "blocks", "at_most"),
+    [
+        ("512", False, 1, False),
+        ("64", False, 1, False),
+        ("512", True, 1, False),
+        ("64", True, 8, True),
+        ("n", True, 16, True),
+    ],
+)
+def test_tensor_memory_limits_the_blocks(inspect, target, columns, relinquishes, blocks, at_most):
+    """An SM has 512 columns. Without them, 16 blocks of 128 threads would fit."""
+    permit = 'asm volatile("tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;");' * relinquishes
+    source = f"""extern "C" __global__ void k(unsigned *out, int n) {{
+        __shared__ unsigned start;
+        asm volatile("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%0], %1;"
+                     :: "r"((unsigned)__cvta_generic_to_shared(&start)), "r"({columns}));
+        {permit} __syncthreads(); *out = start;
+        asm volatile("tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, %1;" :: "r"(start), "r"({columns}));
+    }}"""
+    found = inspect(toolchain.compiled(source, target), "--threads", "128")[0]["occupancy"]
+    assert (found["blocks_per_sm"], found["theoretical_pct"], found["at_most"]) == (blocks, blocks * 6.25, at_most)
+    assert found["limiters"] == ["tensor_memory"] * (blocks < 16)
 
 
 def test_what_the_linker_may_still_raise_is_unknown(inspect, built):

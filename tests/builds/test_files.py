@@ -1,13 +1,17 @@
 """Finding GPU code and naming kernels, which needs none of NVIDIA's programs."""
 
+import gzip
+import shutil
 import struct
 import tarfile
 
 import pytest
 
+from sassline.cli.output import check_target
 from sassline.inputs.binaries import programs, symbols
-from sassline.inputs.binaries.containers import containers, is_compiled
+from sassline.inputs.binaries.catalogue import Target
 from sassline.inputs.binaries.cubin import Cubin, Damaged
+from sassline.inputs.binaries.search import is_compiled, search
 from tools.recorded import FIXTURES, report_path
 
 
@@ -25,13 +29,13 @@ def cache(tmp_path):
 def test_each_fat_binary_of_a_library_is_found_and_a_mention_of_the_magic_is_not(tmp_path):
     mention = fatbin(0)[:8] + b"\xff" * 24
     (library := tmp_path / "lib.so").write_bytes(b"\x7fELF".ljust(64, b"\0") + mention + fatbin(80) + fatbin(160))
-    assert [(found.start, found.size) for found in containers(library)[0]] == [(96, 96), (192, 176)]
+    assert [(found.start, found.size) for found in search(library).containers] == [(96, 96), (192, 176)]
 
 
 def test_a_folder_gives_each_cubin_once_and_not_its_ptx(cache):
     cubin = next(cache.glob("*/product.cubin"))
     cubin.with_name("zz.cubin").symlink_to(cubin)
-    assert sorted(found.path.name for found in containers(cache)[0]) == ["hash_words.cubin", "product.cubin"]
+    assert sorted(found.path.name for found in search(cache).containers) == ["hash_words.cubin", "product.cubin"]
 
 
 def test_a_folder_leaves_out_no_code_in_silence(tmp_path):
@@ -46,9 +50,90 @@ def test_a_folder_leaves_out_no_code_in_silence(tmp_path):
     (folder / "thin.a").write_bytes(b"!<thin>\n" + b"//".ljust(48) + b"%-10d`\n" % len(names) + names)
     (folder / "empty.cubin").touch()
     (folder / "notes.txt").write_text("not code")
-    found, problems = containers(folder)
+    found, problems = search(folder).containers, search(folder).problems
     assert [container.path.name for container in found] == ["linked.fatbin", "member.o"]
     assert len(problems) == 2 and "empty.cubin" in problems[0] and "gone.o" in problems[1]
+
+
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 12345\n"
+ARCHIVE = b"!<arch>\n" + b"k.o/".ljust(48) + b"%-10d`\n" % 160 + b"\x7fELF".ljust(64, b"\0") + fatbin(80)
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "said"),
+    [
+        ("libk.so", b"", "empty"),
+        ("libk.so.1.2", b"", "empty"),
+        ("app", b"", "empty"),
+        ("libk.so", LFS_POINTER, "git lfs pull"),
+        ("kernels.bin", LFS_POINTER, "git lfs pull"),
+        ("libk.so", None, "links to gone"),
+        ("app", None, "links to gone"),
+        ("k-1.0-py3-none-any.whl", b"PK\x03\x04", "unzip"),
+        ("k.cubin.gz", gzip.compress(b"\x7fELF"), "unpack"),
+        ("libk.deb", b"!<arch>\ndebian-binary", "unpack"),
+        ("libk.a", ARCHIVE[:100], "cut short"),
+        ("k.dll", b"text", "no GPU code"),
+    ],
+)
+def test_whatever_may_be_code_in_a_folder_is_named(sassline, tmp_path, name, contents, said):
+    path = tmp_path / name
+    if contents is None:
+        path.symlink_to("gone")
+    else:
+        path.write_bytes(contents)
+        path.chmod(0o755)
+    (problem,) = search(tmp_path).problems
+    assert str(path) in problem and said in problem
+    assert sassline("check", tmp_path, "--no-spills").code == 2
+
+
+def test_the_other_files_of_a_build_are_passed_over(tmp_path):
+    for name, contents in {".gitkeep": b"", "lock": b"", "__init__.py": b"", "k.cu": b"//", "libk.a": ARCHIVE}.items():
+        (tmp_path / name).write_bytes(contents)
+    shutil.copy(FIXTURES / "reports" / "nvtx.ncu-rep.xz", tmp_path)
+    found = search(tmp_path)
+    assert ([container.path.name for container in found.containers], found.problems) == (["libk.a"], [])
+
+
+@pytest.mark.parametrize("words", [("inspect",), ("check", "--no-spills"), ("diff", "."), ("report",)])
+@pytest.mark.parametrize("victim", ["product.cubin", "product.json", "linked.o"])
+def test_no_input_in_a_folder_is_written_over(sassline, cache, monkeypatch, words, victim):
+    """One of them is Triton's note of the shared memory, and one is only linked into the folder."""
+    monkeypatch.chdir(cache)
+    (outside := cache.parent / "linked.o").write_bytes(fatbin(80))
+    (cache / "link.o").symlink_to(outside)
+    target = next(cache.glob(f"*/{victim}"), outside)
+    before = target.read_bytes()
+    run = sassline(*words, ".", "--format", "json", "-o", target)
+    assert (run.code, target.read_bytes()) == (2, before) and "which is an input" in run.errors[0]
+
+
+def test_an_earlier_result_in_the_folder_may_be_replaced(cache):
+    (result := cache / "result.json").write_text("{}")
+    assert check_target(result, [cache]) is None
+
+
+@pytest.mark.parametrize(
+    ("code", "gpus"),
+    [
+        ("sm_70", [70, 75]),
+        ("sm_80", [80, 86, 89]),
+        ("sm_86", [86, 89]),
+        ("sm_87", [87]),
+        ("sm_100", [100, 103]),
+        ("sm_100f", [100, 103]),
+        ("sm_100a", [100]),
+        ("sm_120", [120, 121]),
+        ("compute_89", [89, 90, 100, 103, 110, 120, 121]),
+        ("compute_90a", [90]),
+        ("compute_100f", [100, 103]),
+        ("compute_103f", [103]),
+    ],
+)
+def test_code_loads_where_the_programming_guide_says(code, gpus):
+    every = (70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121)
+    assert [cc for cc in every if Target.named(code).loads_on(cc, code.startswith("compute"))] == gpus
 
 
 def test_a_cubin_declares_the_block_that_triton_launches(cache):

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from sassline.inputs.binaries import catalogue
 from sassline.inputs.binaries.catalogue import Target
-from sassline.inputs.binaries.containers import containers
+from sassline.inputs.binaries.search import search
 from sassline.run.workers import cores
 from tools import toolchain
 
@@ -27,11 +27,11 @@ LARGEST_CUBIN = 3_000_000
 
 def sample(library, targets, kernels, folder):
     """Writes cubins, each for one of the targets, until they hold so many kernels."""
-    chance, parts = random.Random(0), containers(library)[0]
+    chance, parts = random.Random(0), search(library).containers
     chance.shuffle(parts)
     for number, part in enumerate(parts):
         held = catalogue.contents(part, [Target.named(chance.choice(targets))], folder).kernels
-        held = [kernel for kernel in held if kernel.declared and kernel.place == held[0].place]
+        held = [kernel for kernel in held if kernel.declared and kernel.place == held[0].place and not kernel.place.gpu]
         if held and sum(kernel.declared.code_bytes for kernel in held) <= LARGEST_CUBIN:
             with part.opened(folder) as unpacker:
                 cubin = unpacker.extract([held[0].place.image])[held[0].place.image][held[0].place.member]

@@ -8,7 +8,8 @@ from typing import Any
 
 from sassline.inputs.binaries import catalogue, programs
 from sassline.inputs.binaries.catalogue import Contents, Held, Target
-from sassline.inputs.binaries.containers import NO_CODE, PTX, Container, containers
+from sassline.inputs.binaries.containers import PTX, Container
+from sassline.inputs.binaries.search import NO_CODE, search
 from sassline.inputs.selection import Chooser, Selection
 from sassline.run.workers import cores, spread
 from sassline_core.base.wording import listed
@@ -35,7 +36,8 @@ def choose(
     present: set[str] = set()
     matched: set[Target] = set()
     for path in dict.fromkeys(paths):
-        parts, problems = containers(path)
+        searched = search(path)
+        parts, problems = searched.containers, searched.problems
         choice.problems += problems or ([] if parts else [f"{path}: {NO_CODE}"])
         if not parts:
             continue
@@ -49,6 +51,7 @@ def choose(
         choice.problems += _problems(path, parts, found, is_empty=not held and not targets)
         origins = [kernel.origin(index) for index, kernel in enumerate(held)]
         choice.kernels += [held[origin.index] for origin in chooser.choose(origins)]
+    choice.kernels = _wanted(choice.kernels, {target.cc for target in matched})
     choice.unmatched = chooser.unmatched()
     for text, target in targets.items():
         if present and target not in matched:
@@ -57,12 +60,22 @@ def choose(
     return choice
 
 
+def _wanted(held: list[Held], gpus: set[int]) -> list[Held]:
+    """Code that a GPU cannot load is dropped where another file has the kernel for it, or nothing at all loads."""
+    loadable = {(kernel.symbol, kernel.place.cc) for kernel in held if kernel.place.is_loadable}
+    return [
+        kernel
+        for kernel in held
+        if kernel.place.is_loadable or (kernel.place.cc in gpus and (kernel.symbol, kernel.place.cc) not in loadable)
+    ]
+
+
 def _problems(path: Path, parts: list[Container], found: list[Contents], is_empty: bool) -> list[str]:
     """A linked file may keep the intermediate code of -dlto beside what was made of it."""
     problems = [
         contents.problem or f"{part.path}: code built with -dlto is compiled by the linker; give the linked file"
         for part, contents in zip(parts, found, strict=True)
-        if contents.problem or (not contents.targets and part.path.suffix in _UNLINKED)
+        if contents.problem or (not contents.targets and (part.start == 0 or part.path.suffix in _UNLINKED))
     ]
     is_empty = is_empty or not any(contents.targets for contents in found)
     return problems or [f"{path}: its GPU code holds no compiled kernel"] * is_empty
@@ -71,11 +84,11 @@ def _problems(path: Path, parts: list[Container], found: list[Contents], is_empt
 def _most_finished(held: list[Held]) -> list[Held]:
     """A program keeps the unlinked code beside the linked."""
 
-    def stage(kernel: Held) -> tuple[tuple[object, ...], int]:
+    def step(kernel: Held) -> tuple[tuple[object, ...], int]:
         place = kernel.place
-        key = place.container.path, kernel.symbol, Target.named(place.target).cc
+        key = place.container.path, kernel.symbol, Target.named(place.target).cc, place.gpu
         return key, (place.image.kind != PTX) + place.is_linked
 
-    stages = list(map(stage, held))
-    last = dict(sorted(stages, key=lambda pair: pair[1]))
-    return [kernel for kernel, (key, reached) in zip(held, stages, strict=True) if reached == last[key]]
+    steps = list(map(step, held))
+    last = dict(sorted(steps, key=lambda pair: pair[1]))
+    return [kernel for kernel, (key, reached) in zip(held, steps, strict=True) if reached == last[key]]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sassline.builds import tensor_memory
 from sassline.builds.loops import Loop, loops
 from sassline.inputs.binaries.cubin import Cubin, Declared
 from sassline.inputs.binaries.listings import Code
@@ -23,6 +24,9 @@ from sassline_core.sass.syntax import REGISTER
 
 CODE, MMA, SPILLS, OCCUPANCY = "code", "mma", "spills", "occupancy"
 """What can be missing."""
+
+TENSOR_MEMORY = "tensor_memory"
+"""A limit on the blocks of an SM."""
 
 _MOST_LINES = 10
 _USES_SHARED = frozenset(("LDS", "STS", "LDSM", "STSM", "ATOMS", "LDGSTS", "UTMALDG", "UBLKCP"))
@@ -52,7 +56,7 @@ class Occupancy(NamedTuple):
     block_limits: dict[str, int]
     limiters: tuple[str, ...]
     at_most: bool
-    """The code uses dynamic shared memory, of a size that is not known."""
+    """The code uses dynamic shared memory of a size that is not known, or shares tensor memory between blocks."""
 
 
 class Entry(NamedTuple):
@@ -63,6 +67,9 @@ class Entry(NamedTuple):
     file: str
     mangled_name: str
     demangled_name: str | None
+    gpu: str | None = None
+    """The --target that it is judged for, where that has another compute capability than `target`."""
+    loadable: bool = True
     registers: int | None = None
     shared_bytes: int | None = None
     dynamic_shared_bytes: int | None = None
@@ -81,6 +88,10 @@ class Entry(NamedTuple):
     @property
     def full_name(self) -> tuple[str, str]:
         return self.name, self.demangled_name or self.mangled_name
+
+    @property
+    def label(self) -> str:
+        return f"{self.target} on {self.gpu}" if self.gpu else self.target
 
     @property
     def is_ptx(self) -> bool:
@@ -109,7 +120,7 @@ def with_resources(entry: Entry, kernel: Declared, cc: int, threads: int | None,
     shared = kernel.static_shared(cc) + (entry.dynamic_shared_bytes or 0)
     entry = entry._replace(shared_bytes=shared)
     if cc not in CHIPS:
-        return entry.lacking(OCCUPANCY, f"the limits of an SM of {entry.target} are not known")
+        return entry.lacking(OCCUPANCY, f"the limits of an SM of {entry.gpu or entry.target} are not known")
     if not (threads := threads or kernel.threads):
         return entry.lacking(OCCUPANCY, "the kernel declares no block size: give --threads")
     if kernel.threads and (threads > kernel.threads or (kernel.threads_are_exact and threads != kernel.threads)):
@@ -117,9 +128,24 @@ def with_resources(entry: Entry, kernel: Declared, cc: int, threads: int | None,
             OCCUPANCY, f"the kernel is compiled for {kernel.threads} threads, and cannot have {threads}"
         )
     held = fit(Shape(cc, threads, kernel.registers, shared, kernel.barriers))
-    return entry._replace(
-        occupancy=Occupancy(threads, held.occupancy_pct, held.blocks, held.limits, held.limiters, at_most=False)
-    )
+    occupancy = Occupancy(threads, held.occupancy_pct, held.blocks, held.limits, held.limiters, at_most=False)
+    return entry._replace(occupancy=occupancy)
+
+
+def with_tensor_memory(entry: Entry, kernel: Declared | None, listing: Listing | None) -> Entry:
+    """Without the listing, all that is known is that tensor memory may allow fewer blocks."""
+    if not (found := entry.occupancy) or not kernel or not kernel.virtual_resources:
+        return entry
+    blocks, at_most = tensor_memory.block_limit(kernel.virtual_resources, listing) if listing else (None, True)
+    found = found._replace(at_most=found.at_most or at_most)
+    if blocks is not None:
+        found = found._replace(block_limits={**found.block_limits, TENSOR_MEMORY: blocks})
+        if blocks < found.blocks_per_sm:
+            share = found.theoretical_pct * blocks / found.blocks_per_sm
+            found = found._replace(theoretical_pct=share, blocks_per_sm=blocks, limiters=(TENSOR_MEMORY,))
+        elif blocks == found.blocks_per_sm and found.limiters:
+            found = found._replace(limiters=(*found.limiters, TENSOR_MEMORY))
+    return entry._replace(occupancy=found)
 
 
 def with_code(entry: Entry, code: Code, cubin: Cubin, settings: Settings) -> Entry:

@@ -96,30 +96,41 @@ def _in_worker(query: Query, scratch: Path, batch: list[Held]) -> list[tuple[byt
 
 
 def _inspect(query: Query, scratch: Path, batch: list[Held]) -> list[tuple[bytes, str | None]]:
-    """Each kernel's packed entry, and a line if sassline itself failed on it."""
-    entries = [_declared(query, kernel) for kernel in batch]
+    """Each kernel's packed entry, and a line if sassline or its disassembler failed on it."""
     try:
         cubin, disassembly = _disassembled(batch, scratch)
     except Unavailable as error:
-        return [(pack(entry.lacking(CODE, str(error))), None) for entry in entries]
-    cc = Target.named(batch[0].place.target).cc
+        return [(_unread(query, kernel, str(error)), None) for kernel in batch]
+    except programs.Killed as error:
+        return [(_unread(query, kernel, str(error)), f"{kernel.place.container.path}: {error}") for kernel in batch]
+    place = batch[0].place
+    cc = place.cc if place.cc in CHIPS else Target.named(place.target).cc
     results: list[tuple[bytes, str | None]] = []
-    for entry in entries:
+    for kernel in batch:
+        entry = _declared(query, kernel)
         try:
-            code = disassembly.code(entry.mangled_name, _READ_AS.get(cc, cc))
-            results.append((pack(kernels.with_code(entry, code, cubin, query.settings)), None))
+            code = disassembly.code(kernel.symbol, _READ_AS.get(cc, cc))
+            entry = kernels.with_code(entry, code, cubin, query.settings)
+            results.append((pack(kernels.with_tensor_memory(entry, kernel.declared, code.listing)), None))
         except Exception as error:
             fault = f"the analysis failed ({type(error).__name__}: {error})"
             line = f"{entry.file}: {entry.name} for {entry.target}: {fault}; please report it"
-            results.append((pack(entry.lacking(CODE, fault)), line))
+            results.append((_unread(query, kernel, fault), line))
     return results
+
+
+def _unread(query: Query, kernel: Held, reason: str) -> bytes:
+    return pack(kernels.with_tensor_memory(_declared(query, kernel), kernel.declared, None).lacking(CODE, reason))
 
 
 def _disassembled(batch: list[Held], scratch: Path) -> tuple[Cubin, Disassembly]:
     place = batch[0].place
     cc = Target.named(place.target).cc
+    wanted = f"sm_{place.gpu or place.image.architecture}"
+    if not place.is_loadable:
+        raise Unavailable(f"none of its code can be loaded on this GPU: build for {wanted}, or leave it out with -k")
     if place.image.kind == PTX:
-        raise Unavailable(f"PTX alone, which the driver compiles at run time: build for sm_{place.image.architecture}")
+        raise Unavailable(f"PTX alone, which the driver compiles at run time: build for {wanted}")
     if cc not in (*CHIPS, *_READ_AS):
         raise Unavailable(f"sassline does not support {place.target}")
     try:
@@ -138,10 +149,10 @@ def _disassembled(batch: list[Held], scratch: Path) -> tuple[Cubin, Disassembly]
 
 def _declared(query: Query, kernel: Held) -> Entry:
     place, origin = kernel.place, kernel.origin()
-    entry = Entry(origin.name, place.target, origin.file, kernel.symbol, kernel.demangled)
-    cc = Target.named(place.target).cc
-    if kernel.declared is None:
+    gpu = f"sm_{place.gpu}" if place.gpu else None
+    entry = Entry(origin.name, place.target, origin.file, kernel.symbol, kernel.demangled, gpu, place.is_loadable)
+    if kernel.declared is None or not place.is_loadable:
         return entry
     dynamic = place.dynamic_shared_bytes if query.dynamic_shared_bytes is None else query.dynamic_shared_bytes
     entry = entry._replace(dynamic_shared_bytes=dynamic)
-    return kernels.with_resources(entry, kernel.declared, cc, query.threads, place.is_linked)
+    return kernels.with_resources(entry, kernel.declared, place.cc, query.threads, place.is_linked)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sassline.builds.kernels import Entry
+from sassline.builds.kernels import TENSOR_MEMORY, Entry
 from sassline.builds.loops import TENSOR, Loop
 from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.wording import UNKNOWN, located
@@ -13,6 +13,7 @@ from sassline_core.sass import opcodes
 
 NOT_A_RUN = "This is what the code holds, not what ran."
 PTX_ALONE = "PTX alone"
+_LIMITS = {**LABELS, TENSOR_MEMORY: "tensor memory"}
 UNITS = {
     **{key: pipe.label.removeprefix("the ") for key, pipe in pipelines.PIPES.items()},
     opcodes.FP64: "FP64 pipe",
@@ -32,7 +33,7 @@ def size(count: int | None) -> str:
 def _unread(entry: Entry) -> str | None:
     """Why its code was not read, in a word or two."""
     if entry.unread:
-        return PTX_ALONE if entry.is_ptx else "not disassembled"
+        return "cannot be loaded" if not entry.loadable else PTX_ALONE if entry.is_ptx else "not disassembled"
     return None
 
 
@@ -65,7 +66,7 @@ def local_memory(entry: Entry) -> str:
 def occupancy(entry: Entry) -> str:
     if not (found := entry.occupancy):
         return UNKNOWN
-    limit = f" ({LABELS[found.limiters[0]]})" if found.limiters else ""
+    limit = f" ({_LIMITS[found.limiters[0]]})" if found.limiters else ""
     if not found.blocks_per_sm:
         return f"cannot launch {found.threads} threads{limit}"
     return f"{'at most ' * found.at_most}{exact(found.theoretical_pct)} at {found.threads} threads{limit}"
@@ -78,7 +79,9 @@ def headline(entry: Entry) -> str:
     types = dict.fromkeys((use.source_input or "/".join(use.possible_inputs), use.emulated) for use in uses)
     parts = [f"{name.upper()} MMA{' emulated' if emulated else ''}" for name, emulated in types]
     parts += [f"{entry.registers} regs" if entry.registers else "not linked", *["spills"] * bool(entry.spilling)]
-    return ", ".join([*parts, *([f"{exact(entry.occupancy.theoretical_pct)} occupancy"] if entry.occupancy else [])])
+    if found := entry.occupancy:
+        parts.append(f"{'at most ' * found.at_most}{exact(found.theoretical_pct)} occupancy")
+    return ", ".join(parts)
 
 
 def place(loop: Loop) -> str:

@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 TargetOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--target", metavar="SM", help="Of compiled code, only this target: sm_90, sm_90a or 9.0. Repeatable."
+        "--target", metavar="SM", help="Only the compiled code that this GPU would load: sm_90 or 9.0. Repeatable."
     ),
 ]
 
 
 def are_builds(files: Sequence[Path], targets: Sequence[str] | None) -> bool:
     """Whether the files are compiled code, and not reports. One that does not exist is for its reader to name."""
-    from sassline.inputs.binaries.containers import is_compiled
+    from sassline.inputs.binaries.search import is_compiled
 
     kinds = {is_compiled(path): path for path in files if path.exists()}
     if len(kinds) > 1:

@@ -57,6 +57,7 @@ def checked_stdout() -> Iterator[None]:
 
 def check_target(target: Path, inputs: Iterable[Path]) -> None:
     """Before the work, and so that no slip of the keyboard costs a file. `inputs` are all that the command reads."""
+    from sassline.inputs.binaries.search import is_compiled, search
     from sassline.inputs.reader import holds_measurements, located
     from sassline.settings.calibration.store import calibration_path
 
@@ -64,8 +65,11 @@ def check_target(target: Path, inputs: Iterable[Path]) -> None:
         raise UserError(f"cannot write {target}: there is no folder {target.parent}")
     if target.is_dir():
         raise UserError(f"cannot write {target}: it is a folder")
-    if target.is_file() and files.is_among(target, [*map(located, inputs), calibration_path()]):
-        raise UserError(f"will not write to {target}, which is an input")
+    if target.is_file():
+        given = list(map(located, inputs))
+        within = [file for path in filter(is_compiled, given) for file in search(path).inputs]
+        if files.is_among(target, [*given, *within, calibration_path()]):
+            raise UserError(f"will not write to {target}, which is an input")
     if holds_measurements(target) or re.search(r"\.(ncu-repz?|nsys-rep)(\.\w+)?$", target.name, re.IGNORECASE):
         raise UserError(f"will not write to {target}, which holds a profiler's measurements or is named like a report")
 

@@ -37,5 +37,5 @@ def check(found: Inspection, required: Sequence[Check]) -> Checked:
         record = plain(entry)
         for requirement, judge in required:
             outcome = unknown(record, CODE) if entry.unread else judge(record)
-            rows.append(Row(entry.name, short[entry.full_name], entry.file, None, requirement, *outcome, entry.target))
+            rows.append(Row(entry.name, short[entry.full_name], entry.file, None, requirement, *outcome, entry.label))
     return Checked(rows, None, found.unmatched, found.problems)

@@ -49,17 +49,17 @@ def difference(
         for name, side, which in zip(pair, (before, after), ("first", "second"), strict=True):
             if all(entry.name != name for entry in side):
                 raise UserError(f"--pair {'='.join(pair)}: the {which} build has no kernel {name}")
-    across = all(len({entry.target for entry in side}) == 1 for side in (before, after))
+    across = all(len({entry.label for entry in side}) == 1 for side in (before, after))
 
     def chip(entry: Entry) -> object:
-        return across or Target.named(entry.target).cc
+        return across or Target.named(entry.gpu or entry.target).cc
 
     old = [entry for entry in before if entry.name not in renamed.values() or entry.name in renamed]
     new = [entry for entry in after if entry.name not in renamed or entry.name in renamed.values()]
     pairs: list[_Pair] = []
     keys: tuple[Callable[[Entry, str], Hashable], ...] = (
-        lambda entry, name: (name, entry.mangled_name, entry.target, tuple(_figures(entry, 0).items())),
-        lambda entry, name: (name, entry.full_name[1], entry.target),
+        lambda entry, name: (name, entry.mangled_name, entry.label, tuple(_figures(entry, 0).items())),
+        lambda entry, name: (name, entry.full_name[1], entry.label),
         lambda entry, name: (name, entry.full_name[1], chip(entry)),
         lambda entry, name: (name, _template(entry), chip(entry)),
     )
@@ -84,7 +84,7 @@ def _template(entry: Entry) -> str:
 
 
 def _side(entry: Entry) -> Side:
-    return Side(*entry.full_name, entry.target, entry.file, entry.unread)
+    return Side(*entry.full_name, entry.label, entry.file, entry.unread)
 
 
 def _compare(before: Entry, after: Entry, threshold_pct: float) -> Compared:

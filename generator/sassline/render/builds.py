@@ -24,6 +24,7 @@ from sassline_core.present.findings import Table
 _MOST_SCREENS = 8
 _MOST_COLUMNS = 4
 _MOST_LOOPS = 4
+_MOST_NAMED = 3
 _ROWS: dict[str, Callable[[Entry], str]] = {
     "MMA": wording.mma,
     "Registers": lambda entry: text.figure(entry.registers),
@@ -43,12 +44,16 @@ def as_json(entries: Iterable[Entry], problems: Sequence[str]) -> Iterator[str]:
 
 def write(entries: Sequence[Entry], file: TextIO, as_table: bool | None, details: bool) -> None:
     """A screen for each of a few kernels, and else a table, unless `as_table` says which."""
-    kernels: dict[names.Name, list[tuple[Target, int]]] = {}
+    kernels: dict[names.Name, list[tuple[list[Target], int]]] = {}
     notes: dict[tuple[str, str], dict[str, None]] = {}
+    unloadable: dict[str, dict[str, None]] = {}
     for index, entry in enumerate(entries):
-        kernels.setdefault(entry.full_name, []).append((Target.named(entry.target), index))
+        if not entry.loadable:
+            unloadable.setdefault(entry.gpu or "", {})[entry.name] = None
+            continue
+        kernels.setdefault(entry.full_name, []).append((_order(entry.label), index))
         for note in _notes(entry):
-            notes.setdefault(note, {})[entry.target] = None
+            notes.setdefault(note, {})[entry.label] = None
     short, console = names.short_names(kernels), terminal.console_for(file)
     named = (
         (short[key], [entries[index] for _, index in sorted(kernels[key])])
@@ -63,16 +68,25 @@ def write(entries: Sequence[Entry], file: TextIO, as_table: bool | None, details
         hint = "Ops are a thread's in one iteration, and cycles the least for a warp."
     for (what, reason), targets in notes.items():
         if not as_table or what != OCCUPANCY:
-            terminal.show(console, terminal.inert(f"{listed(sorted(targets, key=Target.named))}: {reason}", "yellow"))
+            terminal.show(console, terminal.inert(f"{listed(sorted(targets, key=_order))}: {reason}", "yellow"))
+    for gpu, left_out in unloadable.items():
+        some = ", ".join([*left_out][:_MOST_NAMED]) + ", ..." * (len(left_out) > _MOST_NAMED)
+        line = f"{gpu} can load no code of {counted(len(left_out), 'kernel')}: {some}"
+        terminal.show(console, terminal.inert(line, "yellow"))
     terminal.show(console, Text(f"{wording.NOT_A_RUN} {hint}", "dim"))
+
+
+def _order(label: str) -> list[Target]:
+    """By the GPU, and then by the code's target."""
+    return [Target.named(name) for name in reversed(label.split(" on "))]
 
 
 def _table(kernels: Iterable[tuple[str, list[Entry]]]) -> Table:
     cells: dict[str, dict[str, dict[str, None]]] = {}
     for name, entries in kernels:
         for entry in entries:
-            cells.setdefault(name, {}).setdefault(entry.target, {})[wording.headline(entry)] = None
-    targets = sorted({target for row in cells.values() for target in row}, key=Target.named)
+            cells.setdefault(name, {}).setdefault(entry.label, {})[wording.headline(entry)] = None
+    targets = sorted({target for row in cells.values() for target in row}, key=_order)
     rows = tuple((name, *(" | ".join(row.get(target, "-")) for target in targets)) for name, row in cells.items())
     return Table("", ("Kernel", *targets), rows)
 
@@ -83,7 +97,7 @@ def _screen(entries: list[Entry], details: bool) -> Iterator[RenderableType]:
     for start in range(0, len(columns), _MOST_COLUMNS):
         labels, shown = zip(*columns[start : start + _MOST_COLUMNS], strict=True)
         yield terminal.table(Table("", ("", *labels), tuple((row, *map(cell, shown)) for row, cell in _ROWS.items())))
-    if others := dict.fromkeys(entry.target for entry in entries if entry.is_ptx):
+    if others := dict.fromkeys(entry.label for entry in entries if entry.is_ptx):
         yield Text(f" {listed(list(others))}: {wording.PTX_ALONE}", "yellow")
     yield from _loops(columns, details)
 
@@ -105,11 +119,11 @@ def _loops(columns: list[tuple[str, Entry]], details: bool) -> Iterator[Renderab
 
 def _labels(entries: Sequence[Entry]) -> list[str]:
     """The target, and where that is not enough, the file's name or else its folder, as in Triton's cache."""
-    repeats = Counter(entry.target for entry in entries)
+    repeats = Counter(entry.label for entry in entries)
     paths = [PurePath(entry.file) for entry in entries]
     by_name = len({path.name for path in paths}) == len(set(paths))
     return [
-        entry.target + (f" ({path.name if by_name else path.parent.name[:16]})" * (repeats[entry.target] > 1))
+        entry.label + (f" ({path.name if by_name else path.parent.name[:16]})" * (repeats[entry.label] > 1))
         for entry, path in zip(entries, paths, strict=True)
     ]
 

@@ -11,6 +11,10 @@ MAX_REGISTERS = 255
 MAX_THREADS = 1024
 MAX_BARRIERS = 16
 SHARED_WITHOUT_OPT_IN = 48 * KIB
+TENSOR_MEMORY_COLUMNS = 512
+"""Of an SM that has tensor memory, from the PTX ISA."""
+VIRTUAL_RESOURCES = 128
+"""Of an SM from cc 10.0 on, from cuda_occupancy.h of CUDA 13."""
 
 
 class Sm(Record):

@@ -2,19 +2,22 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 from sassline.errors import UserError
 from sassline.inputs.binaries import programs, symbols
 from sassline.inputs.binaries.containers import CUBIN, PTX, Container, Image
 from sassline.inputs.binaries.cubin import Cubin, Damaged, Declared
+from sassline.inputs.binaries.search import triton_metadata
 from sassline.inputs.origin import Origin
 from sassline_core.hardware.chips import RENUMBERED
 
 _TARGET = re.compile(r"(?:sm|cc|compute)?[ _-]?([0-9]{1,2})\.?([0-9])([af]?)")
-_VARIANTS = ("a", "f")
+_TEGRA = frozenset((53, 62, 72, 87, 110))
 _ENTRY = re.compile(rb"^\s*(?:\.\w+\s+)*\.entry\s+([\w$%]+)", re.MULTILINE)
 
 
@@ -30,8 +33,11 @@ class Target:
             raise UserError(f"--target {text}: write it like sm_90, sm_90a or 9.0")
         return cls(RENUMBERED.get(cc := int(match[1] + match[2]), cc), match[3])
 
-    def covers(self, other: "Target") -> bool:
-        return self.cc == other.cc and self.variant in ("", other.variant)
+    def loads_on(self, cc: int, is_ptx: bool) -> bool:
+        """By the CUDA Programming Guide's rules of binary and PTX compatibility. Tegra has no binary compatibility."""
+        if self.variant == "a" or (not is_ptx and _TEGRA & {self.cc, cc}):
+            return self.cc == cc
+        return self.cc <= cc and (self.cc // 10 == cc // 10 or (is_ptx and not self.variant))
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,20 @@ class Place:
     target: str
     is_linked: bool = False
     dynamic_shared_bytes: int | None = None
+    gpu: int | None = None
+    """The compute capability that was asked for, where it is not the code's own."""
+
+    def loads_on(self, cc: int) -> bool:
+        return Target.named(self.target).loads_on(cc, self.image.kind == PTX)
+
+    @property
+    def is_loadable(self) -> bool:
+        return self.gpu is None or self.loads_on(self.gpu)
+
+    @property
+    def cc(self) -> int:
+        """Of the GPU that would run it."""
+        return self.gpu or Target.named(self.target).cc
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,31 +89,58 @@ class Contents:
     problem: str | None = None
 
 
+_Unpacked = tuple[Place, list[tuple[str, Declared | None]]]
+
+
 def contents(container: Container, targets: Sequence[Target], scratch: Path) -> Contents:
-    """PTX is listed only where no cubin was made for its capability."""
+    """For each target, what the driver would load there. If that is nothing, the kernels are listed as not loadable.
+
+    Without targets, every cubin, and the PTX for which no cubin was made.
+    """
     found = Contents()
     try:
         with container.opened(scratch) as unpacker:
             images = unpacker.images()
             compiled = {_cc(image) for image in images if image.kind == CUBIN}
-            images = [image for image in images if image.kind == CUBIN or _cc(image) not in compiled]
-            found.targets = list(map(_name, images))
+            distinct = [image for image in images if image.kind == CUBIN or _cc(image) not in compiled]
+            found.targets = list(map(_name, distinct))
 
-            def asked_by(code: Target) -> set[Target]:
-                """Where there is nothing but PTX, the driver compiles it for any later chip."""
-                return {target for target in targets if target.covers(code) or (not compiled and code.cc <= target.cc)}
+            @cache
+            def unpack(*wanted: Image) -> list[_Unpacked]:
+                return [
+                    _read(Place(container, image, member, _name(image)), path.read_bytes())
+                    for image, paths in unpacker.extract(list(wanted)).items()
+                    for member, path in enumerate(paths)
+                ]
 
-            # A cubin's variant is known only once it is unpacked.
-            chosen = [i for i in images if not targets or any(asked_by(Target(_cc(i), v)) for v in _VARIANTS)]
-            for image, paths in unpacker.extract(chosen).items():
-                for member, path in enumerate(paths):
-                    kernels = _kernels(Place(container, image, member, _name(image)), path.read_bytes())
-                    askers = asked_by(Target.named(kernels[0].place.target)) if kernels else set()
-                    found.kernels += kernels if askers or not targets else []
-                    found.matched |= askers
-    except (programs.Refused, Damaged, OSError) as error:
+            chosen = {} if targets else dict(unpack(*distinct))
+            for target in targets:
+                for place, kernels in _loaded(images, target, unpack) or unpack(*distinct[:1]):
+                    chosen[place if place.cc == target.cc else replace(place, gpu=target.cc)] = kernels
+                    if kernels and place.loads_on(target.cc):
+                        found.matched.add(target)
+            for place, kernels in chosen.items():
+                found.kernels += [Held(place, symbol, symbols.demangled(symbol), own) for symbol, own in kernels]
+    except (programs.Refused, programs.Killed, Damaged, OSError) as error:
         found.problem = f"{container.path}: cannot read its GPU code: {error}"
     return found
+
+
+def _loaded(images: list[Image], gpu: Target, unpack: Callable[..., list[_Unpacked]]) -> list[_Unpacked]:
+    """The newest cubin that the GPU can run, or else the newest PTX.
+
+    CUDA does not say whether it prefers sm_90 or sm_90a, so both count unless the target names a variant.
+    """
+
+    def preference(image: Image) -> tuple[bool, int]:
+        return image.kind == PTX, -_cc(image)
+
+    # A cubin's variant is known only once it is unpacked.
+    possible = (image for image in images if Target(_cc(image)).loads_on(gpu.cc, image.kind == PTX))
+    for _, equals in groupby(sorted(possible, key=preference), key=preference):
+        if loaded := [each for each in unpack(*equals) if each[0].loads_on(gpu.cc)]:
+            return [each for each in loaded if gpu.variant and Target.named(each[0].target) == gpu] or loaded
+    return []
 
 
 def _cc(image: Image) -> int:
@@ -104,24 +151,19 @@ def _name(image: Image) -> str:
     return f"{'sm' if image.kind == CUBIN else 'compute'}_{image.architecture}"
 
 
-def _kernels(place: Place, data: bytes) -> list[Held]:
-    kernels: list[tuple[str, Declared | None]]
+def _read(place: Place, data: bytes) -> _Unpacked:
     if place.image.kind == PTX:
-        kernels = [(symbol.decode(), None) for symbol in _ENTRY.findall(data)]
-    else:
-        cubin = Cubin(data)
-        kernels = [(kernel.symbol, kernel) for kernel in cubin.kernels]
-        target = place.target.removesuffix("f") + "f" * cubin.is_for_family  # which cuobjdump's list leaves out
-        place = replace(
-            place, target=target, is_linked=cubin.is_linked, dynamic_shared_bytes=_triton(place.container.path)
-        )
-    return [Held(place, symbol, symbols.demangled(symbol), declared) for symbol, declared in kernels]
+        return place, [(symbol.decode(), None) for symbol in _ENTRY.findall(data)]
+    cubin = Cubin(data)
+    target = place.target.rstrip("af") + cubin.variant if cubin.variant else place.target
+    place = replace(place, target=target, is_linked=cubin.is_linked, dynamic_shared_bytes=_triton(place.container.path))
+    return place, [(kernel.symbol, kernel) for kernel in cubin.kernels]
 
 
 def _triton(cubin: Path) -> int | None:
-    """The shared memory that Triton notes beside a cubin, and asks for at the launch."""
+    """The shared memory that Triton asks for at the launch."""
     try:
-        noted = json.loads(cubin.with_suffix(".json").read_bytes())
+        noted = json.loads(triton_metadata(cubin).read_bytes())
         return int(noted["shared"]) if "num_warps" in noted else None
     except (OSError, ValueError, LookupError, TypeError):
         return None

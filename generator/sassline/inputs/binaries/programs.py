@@ -1,6 +1,7 @@
 """Finds and runs NVIDIA's `cuobjdump` and `nvdisasm`."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,10 +10,15 @@ from pathlib import Path
 from sassline.errors import UserError
 
 CUOBJDUMP, NVDISASM = "cuobjdump", "nvdisasm"
+_REFUSAL = re.compile(r"^\S+ (?:fatal|error) +: (?!Memory allocation).*", re.MULTILINE)
 
 
 class Refused(Exception):
     """No copy of the program could do it. The message is the last one's."""
+
+
+class Killed(Exception):
+    """The program did not start or did not finish, which says nothing about the code."""
 
 
 def copies(program: str) -> list[str]:
@@ -32,18 +38,19 @@ def require() -> None:
 
 def run(program: str, *arguments: str, folder: Path) -> str:
     """The output of the first copy that succeeds, since each release reads only some targets."""
-    complaint = f"{program} is not installed"
+    failure: Exception = Killed(f"{program} is not installed")
     for copy in copies(program):
         try:
             done = subprocess.run(
                 [os.path.abspath(copy), *arguments], cwd=folder, capture_output=True, encoding="utf-8", errors="replace"
             )
         except OSError as error:
-            complaint = f"cannot run {copy}: {error.strerror}"
+            failure = Killed(f"cannot run {copy}: {error.strerror}")
             continue
         if not done.returncode:
             return done.stdout
-        complaint = (
-            " ".join(done.stderr.strip().rpartition("\n")[2].split()) or f"{program} ended with {done.returncode}"
-        )
-    raise Refused(complaint)
+        if not (refusal := _REFUSAL.search(done.stderr)) or done.returncode < 0:
+            how = f"was killed by signal {-done.returncode}" if done.returncode < 0 else f"ended with {done.returncode}"
+            raise Killed(": ".join([f"{program} {how}", *done.stderr.strip().splitlines()[-1:]]))
+        failure = Refused(" ".join(refusal[0].split()))
+    raise failure
