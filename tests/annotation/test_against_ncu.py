@@ -20,7 +20,10 @@ every_ncu = pytest.mark.parametrize("version", toolchain.NCU_VERSIONS)
 
 # What an older ncu does not have yet. It ignores such fields in a report.
 _SINCE_2025 = {"Finding.RuleTables", "RangeResult.RuleResults", "GraphResult.RuleResults", "Nvtx.PushPopRangeScope"}
-NEWER_THAN = {"2023.2": {"Section.SourceMetrics", "Page.SetDefault", *_SINCE_2025}, "2024.3": _SINCE_2025}
+NEWER_THAN = {
+    "2023.2": {"Section.SourceMetrics", "ProfileResult.PythonStack", "Page.SetDefault", *_SINCE_2025},
+    "2024.3": _SINCE_2025,
+}
 
 
 def real_messages(version, folder):

@@ -1,10 +1,12 @@
 """What is known of a saved launch before it is loaded, and what every kind of input provides."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from sassline.inputs.callers import Caller, Frame, callers
 from sassline.inputs.nvtx import Range
+from sassline.inputs.operators import operators, own_name
 from sassline_core.base.settings import Settings
 from sassline_core.launch.action import Action
 from sassline_core.launch.launch import Launch
@@ -27,6 +29,10 @@ class Origin:
     mangled_name: str = ""
     nvtx: tuple[Range, ...] = ()
     """The ranges that were open: push/pop ones, outermost first, then start/end ones."""
+    stack: tuple[Frame, ...] = ()
+    """Of Python, the innermost frame first."""
+    caller: Caller | None = None
+    """Known once the whole file was listed."""
 
     @classmethod
     def of_record(cls, record: Mapping[str, Any]) -> "Origin":
@@ -38,12 +44,24 @@ class Origin:
 
     @property
     def range_paths(self) -> tuple[tuple[str, ...], ...]:
-        """The names of each domain's stack, and of each start/end range."""
+        """The names of each domain's stack, and of each start/end range. PyTorch's operators are left out."""
         stacks: dict[str | None, list[str]] = {}
         for found in self.nvtx:
-            if found.nested:
-                stacks.setdefault(found.domain, []).append(found.name)
+            if found.nested and (name := own_name(found)) is not None:
+                stacks.setdefault(found.domain, []).append(name)
         return (*map(tuple, stacks.values()), *((found.name,) for found in self.nvtx if not found.nested))
+
+
+def with_callers(origins: Sequence[Origin]) -> list[Origin]:
+    """Takes all of a file, since a backward launch is traced through a forward one that may not be chosen."""
+    by_process: dict[int | None, list[Origin]] = {}
+    for origin in origins:
+        by_process.setdefault(origin.process, []).append(origin)
+    traced: dict[int, Caller] = {}
+    for launches in by_process.values():
+        found = callers((origin.demangled_name, operators(origin.nvtx), origin.stack) for origin in launches)
+        traced |= {origin.index: caller for origin, caller in zip(launches, found, strict=True)}
+    return [replace(origin, caller=traced[origin.index]) for origin in origins]
 
 
 class SavedLaunch(Launch):

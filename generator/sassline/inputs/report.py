@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from sassline.errors import UserError
 from sassline.inputs import framing
+from sassline.inputs.callers import Frame
 from sassline.inputs.framing import Block, Entry
 from sassline.inputs.nvtx import Range
 from sassline.inputs.origin import LEAST_LAUNCH_BYTES, MOST_LAUNCHES, Origin
@@ -149,19 +150,22 @@ class Report:
 
     def _note_launch(self, result: Any, process: int | None, place: _Place, index: int) -> None:
         modules: tuple[_Module, ...]
+        stack: tuple[Frame, ...] = ()
         if place.kind == KERNEL:
             names = [result.KernelFunctionName, result.KernelDemangledName, result.KernelMangledName]
             modules = ((process, result.Source.Reference),)
             if result.Source.Binary:  # a module's first launch may carry it
                 self._note_source(result.Source, process, place)
             digest = self._digests.get(modules[0])
+            frames = (Frame(text(one.FileName), one.Line, text(one.FuncName)) for one in result.PythonStack.Frames)
+            stack = self._once(tuple(map(self._once, frames)))
         else:
             names, digest = [place.kind] * 3, None
             modules = tuple((process, reference) for reference in result.References)
         name, demangled, mangled = (sys.intern(text(name or names[0])) for name in names)  # a C function has one
         ranges = self._once(tuple(_open_ranges(result.Nvtx, result.ThreadID)))
         file = sys.intern(str(self.path))
-        self.origins.append(Origin(file, index, place.kind, process, name, demangled, mangled, ranges))
+        self.origins.append(Origin(file, index, place.kind, process, name, demangled, mangled, ranges, stack))
         self._launches[index] = _Stored(place, self._once(modules), digest)
 
     def _once(self, value: Any) -> Any:

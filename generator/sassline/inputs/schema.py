@@ -38,6 +38,7 @@ _OWN_FIELDS: dict[str, Fields] = {
         "KernelFunctionName": (6, "string"),
         "KernelDemangledName": (7, "string"),
         "Source": (15, "SourceData"),
+        "PythonStack": (32, "CallStack"),
     },
     RANGE: {"References": (15, ["uint64"])},
     COMMAND_LIST: {"References": (17, ["uint64"])},
@@ -74,6 +75,8 @@ CONTAINER: dict[str, Fields] = {
         }
         for kind, (name, metrics, sections, rules, nvtx) in RESULTS.items()
     },
+    "CallStack": {"Frames": (1, ["Frame"])},
+    "Frame": {"FileName": (3, "string"), "FuncName": (4, "string"), "Line": (5, "uint32")},
     "Nvtx": {
         "Domains": (1, ["Domain"]),
         "Threads": (2, ["ThreadStacks"]),

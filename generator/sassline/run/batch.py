@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sassline.errors import UserError
 from sassline.inputs.names import Name
-from sassline.inputs.origin import Origin, Source
+from sassline.inputs.origin import Origin, Source, with_callers
 from sassline.inputs.reader import open_source
 from sassline.inputs.report import unreadable
 from sassline.inputs.selection import Chooser
@@ -60,7 +60,7 @@ def analyse_files(
             gc.collect()  # a few objects in a cycle can hold all that NVIDIA's reader loaded
         try:
             source = open_source(path, request.reader, request.table_cc)
-            chosen = chooser.choose(source.origins)
+            chosen = chooser.choose(with_callers(source.origins))
             launches = sorted(progress(_analysed(source, chosen, request, second), len(chosen), path.name))
         except UserError as error:
             problems.append(str(error))

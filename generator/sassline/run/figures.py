@@ -21,7 +21,27 @@ LAUNCH = (
         "The NVTX ranges that were open, if ncu ran with `--nvtx`: `domain` (null for the default one), `name`, and "
         "`nested`, true of push/pop ranges. Those come first, the outermost leading",
     ),
-    Figure("range_paths", "The names of those ranges: a list for each domain's stack and start/end range", csv="nvtx"),
+    Figure(
+        "range_paths",
+        "The names of those ranges, without PyTorch's operators: a list for each domain's stack and start/end range",
+        csv="nvtx",
+    ),
+    Figure(
+        "origin.library",
+        "`pytorch`, `inductor`, `cublas`, `cudnn`, `nccl` or `flash_attention`. For your own kernel, `triton` or null",
+    ),
+    Figure("origin.op", "The innermost PyTorch operator, such as `aten::mm`"),
+    Figure("origin.shapes", "Those of its tensors"),
+    Figure("origin.called_as", "The outermost operator, such as `aten::linear`, or the backward node"),
+    Figure(
+        "origin.source", "`file` and `line` of the innermost frame of your own Python; in backward, the forward call's"
+    ),
+    Figure("origin.via", "The line inside that call in another package, such as a model of transformers"),
+    Figure("origin.backward", "Whether autograd's engine launched it"),
+    Figure("origin.fused", "The operators in a kernel that torch.compile wrote"),
+    Figure("origin.from_graph", "Whether PyTorch replayed it from a CUDA graph"),
+    Figure("origin.autotuning", "Whether it is a trial by Triton's or torch.compile's autotuner"),
+    Figure("peaks", "The GPU's `dram_bytes_per_second`, and its dense `tensor_ops_per_second` by input type"),
     Figure("failed", "Whether profiling failed for this launch"),
     Figure("seconds", "Its time under ncu", SECONDS, csv="seconds", diff="time"),
     Figure("device", "The GPU's name", WORDS, csv="device", diff="device"),

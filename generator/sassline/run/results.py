@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from sassline.inputs.callers import Caller
 from sassline.inputs.nvtx import Range
 from sassline.inputs.schema import KERNEL
 from sassline.run.code_rows import CodeRow, Instruction
+from sassline.run.peaks import Peaks, peaks_of
 from sassline_core.base.errors import Missing, Unavailable, describe
 from sassline_core.hardware import metrics
 from sassline_core.hardware.chips import dotted
@@ -46,6 +48,8 @@ class Identity:
     clock_hz: float | None = None
     nvtx: tuple[Range, ...] = ()
     range_paths: tuple[tuple[str, ...], ...] = ()
+    origin: Caller | None = None
+    peaks: Peaks | None = None
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,8 @@ def identify(launch: Launch) -> Identity:
         failed=has_failed(launch),
         sms=_known(lambda: launch.sms),
         clock_hz=_known(lambda: launch.clock_hz),
+        origin=origin and origin.caller,
+        peaks=_known(lambda: peaks_of(launch)),
     )
 
 
