@@ -51,7 +51,7 @@ def test_a_tcgen05_table_gets_its_types_from_one_op_counter(sassline, tmp_path):
     rows = f"UTCHMMA,1024\nFFMA,8192\nUTMALDG,512\nF2FP,4096\n{counter},{2**30}\n"
     (table := tmp_path / "thor.csv").write_text(f"Executed Instruction Mix\nMetric,Current\n{rows}")
     text = " ".join(sassline("report", table, "--chip", "thor").out.split())
-    assert "FP16 in, FP32 out, dense: 1,024 x UTCHMMA, 1.07 Gop" in text
+    assert "FP16 in, FP32 out, dense: 1,024 x UTCHMMA, 1.07 GFLOP" in text
     assert "The FP16 chart counts only scalar instructions" in text and "FP32 chart (from FFMA)" in text
     assert "these came by TMA" in text
 

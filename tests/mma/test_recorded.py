@@ -10,7 +10,7 @@ from sassline_core.hardware.chips import CHIPS
 from sassline_core.hardware.metrics import stock
 from sassline_core.host.registry import MMA
 from support import edited
-from tools.recorded import ANSWERS, launch, launches
+from tools.recorded import ANSWERS, launch, launches, report_path
 
 PRODUCT_OPS = 2 * 2048**3
 PIPE = "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_"
@@ -98,7 +98,7 @@ def test_scalar_ops_equal_the_sources():
 
 def test_integer_roof_gets_ops_and_peak():
     found = launch("mma", "int8")
-    ops, peak, basis = rates.integer_mma(found)
+    ops, _, peak, basis = rates.integer_mma(found)
     assert (ops, basis) == (ANSWERS["mma"]["int8"]["source_ops"], "report")
     assert 100 * ops / found.seconds / peak == pytest.approx(found.need(stock(PIPE + "elapsed")), rel=0.01)
     assert rates.integer_mma(launch("mma", "bf16")).ops == 0
@@ -134,3 +134,9 @@ def test_triton_products_have_their_known_size():
     ran = [(form["input"], form["ops"]) for result in products for form in result["forms"]]
     assert ran == [(given, 2 * 512**3) for given in ("fp16", "tf32", "int8", "fp8", "fp16")]
     assert {form["input"]: form["ops"] for form in attention["forms"]} == {"fp8": 2 * 512**3, "fp16": 2 * 512**3}
+
+
+@pytest.mark.parametrize(("kernel", "unit"), [("bf16", "FLOP"), ("int4_emulated", "op")])
+def test_floating_point_work_is_in_flop_and_integer_work_in_ops(sassline, kernel, unit):
+    screen = " ".join(sassline("report", report_path("mma"), "-k", kernel, "-d").out.split())
+    assert re.search(rf"[\d.]+ [MG]{unit}, [\d.]+% of its dense peak of [\d.]+ [TP]{unit}/s", screen)

@@ -1,1 +1,1 @@
-"""Answers that need no report: metric names, products and what-if occupancy."""
+"""Answers that need no report: metric names, GPU models and what-if occupancy."""

@@ -1,4 +1,4 @@
-"""Finds the chip that a user names by its die, its compute capability or a product."""
+"""Finds the chip that a user names by its die, its compute capability or a GPU model."""
 
 import difflib
 import re
@@ -43,7 +43,5 @@ def die_named(text: str) -> str:
             if die := _DIE_OF.get("".join(words[start : start + length])):
                 return die
     near = difflib.get_close_matches("".join(words), _DIE_OF, n=3)
-    hint = (
-        f"did you mean {' or '.join(near)}?" if near else "give a die (gh100), a capability (9.0) or a product (H100)"
-    )
+    hint = f"did you mean {' or '.join(near)}?" if near else "give a die (gh100), a capability (9.0) or a model (H100)"
     raise UserError(f"--chip {text}: no such chip; {hint}")

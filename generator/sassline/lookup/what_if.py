@@ -35,11 +35,11 @@ def grid_of(shape: Shape, blocks: str | None, sms: int | None) -> Grid | None:
             raise UserError("--grid needs --sms, because GPUs of one compute capability differ in size")
         return None
     slots = sms * fit(shape).blocks
-    return Grid(slots if blocks is None else _product("--grid", blocks), sms, slots)
+    return Grid(slots if blocks is None else _volume("--grid", blocks), sms, slots)
 
 
 def threads_of(text: str) -> int:
-    _check_range("--threads", threads := _product("--threads", text), 1, MAX_THREADS)
+    _check_range("--threads", threads := _volume("--threads", text), 1, MAX_THREADS)
     return threads
 
 
@@ -54,14 +54,14 @@ def _capability(text: str) -> int:
     return cc
 
 
-def _product(option: str, text: str) -> int:
+def _volume(option: str, text: str) -> int:
     """A bare comma is refused: 1,024 could be one number or two."""
     compact = re.sub(r"\s*([x*,()])\s*", r"\1", text.strip().lower())
     if not _CROSSED.fullmatch(compact) and not _AS_NCU_PRINTS.fullmatch(compact):
         raise UserError(f"{option} must look like 1024, 32x32 or (32, 32, 1), not {text!r}")
-    if not (product := math.prod(map(int, re.findall(_DIMENSION, compact)))):
+    if not (volume := math.prod(map(int, re.findall(_DIMENSION, compact)))):
         raise UserError(f"{option} must not be 0")
-    return product
+    return volume
 
 
 def bytes_of(text: str) -> int:

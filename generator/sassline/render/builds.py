@@ -61,7 +61,7 @@ def write(entries: Sequence[Entry], file: TextIO, as_table: bool | None, details
     )
     if as_table := len(kernels) > _MOST_SCREENS and not details if as_table is None else as_table:
         terminal.show(console, terminal.table(_table(named)), "")
-        hint = "For loops and MMA forms, choose kernels with -k NAME, or add --format screen."
+        hint = "For loops and MMA instructions, choose kernels with -k NAME, or add --format screen."
     else:
         for name, group in named:
             terminal.show(console, terminal.inert(name, "bold reverse"), *_screen(group, details), "")

@@ -8,10 +8,15 @@ _PREFIXES = ((1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "
 
 
 def scaled(number: float, unit: str = "") -> str:
-    """Three significant digits with an SI prefix: `7.96 Top/s`, `4.43 G`."""
+    """Three significant digits with an SI prefix: `7.96 TFLOP/s`, `4.43 G`."""
     rounded = float(f"{number:.3g}")
     scale, prefix = next(((s, p) for s, p in _PREFIXES if abs(rounded) >= s), (1, ""))
     return f"{rounded / scale:.3g} {prefix}{unit}".rstrip()
+
+
+def ops_unit(work: str | None) -> str:
+    """Of a type or a path, such as `bf16` or `tensor_int8`. Integer, mixed and unknown work is in ops."""
+    return "FLOP" if work and re.search(r"(fp|bf|tf)\d", work) else "op"
 
 
 def percent(pct: float) -> str:

@@ -234,7 +234,7 @@ def compare(graph: OperandValues, found: Access) -> None:
         args, bits, chained = (low.args[0], args[0], low.args[1], args[1]), 64, chained[:-1]
     value = graph.new(values.COMPARE, args, (modifiers[0], "U32" not in modifiers and "U64" not in modifiers), bits)
     if extends:
-        low.twin = value
+        low.other_half = value
     if others := [graph.word(operand) for operand in chained if operand.register is not None]:
         # An and or an or of tests only steers. A xor is the source's own.
         value = graph.new(values.LOGIC if "XOR" in modifiers else values.MOVE, (value, others[0]), truth_tables.XOR)

@@ -52,7 +52,7 @@ _LAST = 1 << 40
 
 
 class Value:
-    __slots__ = ("args", "bits", "constant", "detail", "index", "op", "order", "twin", "users")
+    __slots__ = ("args", "bits", "constant", "detail", "index", "op", "order", "other_half", "users")
 
     def __init__(self, op: str, args: tuple["Value", ...], index: int, detail: Hashable = None, bits: int = 32) -> None:
         self.op, self.args, self.detail = op, args, detail
@@ -63,7 +63,7 @@ class Value:
         self.constant: int | None = None
         self.order = 0
         """Sorts the arguments of a commutative operation, constants last."""
-        self.twin = self
+        self.other_half = self
         """The other word of a product; of a comparison of low words, the one of both words."""
         self.users: list[Value] = []
 
@@ -167,7 +167,7 @@ class Values:
         low, high = (
             (self.new if only_high else self.make)(op, (a, b), is_signed) for op in (LOW_PRODUCT, HIGH_PRODUCT)
         )
-        low.twin, high.twin = high, low
+        low.other_half, high.other_half = high, low
         return low, high
 
     def shifted(self, op: str, word: Value, amount: Value) -> Value:

@@ -11,7 +11,7 @@ from sassline.inputs.selection import NameBase, Selection
 from sassline.render.formats import named_by
 
 
-class Form(StrEnum):
+class Format(StrEnum):
     SCREEN = "screen"
     TABLE = "table"
     JSON = "json"
@@ -29,8 +29,8 @@ def command(
         str | None, typer.Option(help="Threads per block, for occupancy: 256 or 16x16. Default: the launch bounds.")
     ] = None,
     shared: Annotated[str | None, typer.Option(help="Dynamic shared memory per block: 4096 or 48KiB.")] = None,
-    form: Annotated[
-        Form | None, typer.Option("--format", help="Default: screen for up to 8 kernels, else table.")
+    output_format: Annotated[
+        Format | None, typer.Option("--format", help="Default: screen for up to 8 kernels, else table.")
     ] = None,
     output_file: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write JSON to this file.")
@@ -38,7 +38,7 @@ def command(
     details: Annotated[bool, typer.Option("--details", "-d", help="Show every loop, not only the longest.")] = False,
     weights: Weights = None,
 ) -> None:
-    """Show what compiled code holds: MMA forms, resources, occupancy and loops. Needs no GPU and no profile.
+    """Show what compiled code holds: MMA instructions, resources, occupancy and loops. Needs no GPU and no profile.
 
     \b
     Examples:
@@ -55,9 +55,9 @@ def command(
     from sassline.settings.user_settings import load_settings
 
     if output_file:
-        if form not in (None, Form.JSON):
-            raise UserError(f"-o writes JSON; redirect the {form} with > instead")
-        form = form or named_by(output_file, [Form.JSON])
+        if output_format not in (None, Format.JSON):
+            raise UserError(f"-o writes JSON; redirect the {output_format} with > instead")
+        output_format = output_format or named_by(output_file, [Format.JSON])
         output.check_target(output_file, [*files, *([Path(weights)] if weights else [])])
     query = Query(
         load_settings(weights),
@@ -68,9 +68,11 @@ def command(
     )
     found = inspect_files(files, query, tracked)
     problems = [*found.problems, *found.unmatched.values()]
-    if form is Form.JSON or output_file:
+    if output_format is Format.JSON or output_file:
         if found.entries or not output_file:
             output.deliver(builds.as_json(found.entries, problems), output_file)
     elif found.entries:
-        builds.write(found.entries, sys.stdout, None if form is None else form is Form.TABLE, details)
+        builds.write(
+            found.entries, sys.stdout, None if output_format is None else output_format is Format.TABLE, details
+        )
     output.finish(problems)

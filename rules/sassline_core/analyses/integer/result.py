@@ -12,7 +12,7 @@ from sassline_core.count.integer import kinds, weights
 from sassline_core.count.integer.roles import DATA, ROLES
 from sassline_core.count.integer.tally import Tally, tally
 from sassline_core.count.integer.work import WIDTHS, work_of
-from sassline_core.count.mma.rates import integer_mma
+from sassline_core.count.mma.rates import IntegerMma, integer_mma
 from sassline_core.hardware import metrics
 from sassline_core.hardware.chips import WARP_SIZE
 from sassline_core.launch import pipelines
@@ -28,15 +28,6 @@ class Width(Record):
     ops_per_second: float
     data_ops_per_second: float
     roof_ops_per_second: float
-
-
-class Tensor(Record):
-    """Integer MMA, which none of the other figures includes."""
-
-    ops: int
-    ops_per_second: float
-    roof_ops_per_second: float | None
-    basis: str | None
 
 
 class Line(Record):
@@ -62,7 +53,7 @@ class Integer(Record):
     ceiling_pct: float | None
     roof_ops_per_second: float | None
     widths: dict[str, Width] | None
-    tensor: Tensor | None
+    tensor: IntegerMma | None
     ops_by_kind: dict[str, float] | None
     ops_by_opcode: dict[str, float] | None
     source_lines: list[Line] | None
@@ -113,7 +104,7 @@ def measure(launch: Launch) -> tuple[Integer, list[Missing]]:
         ceiling_pct=ceiling_pct,
         roof_ops_per_second=_blended_roof(widths) if widths else None,
         widths=widths,
-        tensor=_tensor(launch) if timed else None,
+        tensor=integer_mma(launch) if timed else None,
         ops_by_kind=counted.by(lambda group: group.operation.kind) if counted else None,
         ops_by_opcode=counted.by(lambda group: group.opcode) if counted else None,
         source_lines=_source_lines(counted) if counted else None,
@@ -160,11 +151,6 @@ def _widths(launch: Launch, counted: Tally, by_pipe: dict[str, PipeUse]) -> dict
         )
         for width, ops in counted.by(lambda group: group.operation.width).items()
     }
-
-
-def _tensor(launch: Launch) -> Tensor | None:
-    mma = launch.once(integer_mma)
-    return mma and Tensor(mma.ops, mma.ops / launch.seconds, mma.peak_ops_per_second, mma.peak_basis)
 
 
 def _blended_roof(widths: dict[str, Width]) -> float | None:

@@ -72,7 +72,7 @@ def _gaps(launch: Launch, found: Survey, result: Mma) -> Iterator[Missing]:
         path if path == INTEGER else path.upper() for path in (*PATHS, INTEGER) if result.work_ops[path] is None
     ]
     unknown = {
-        "which other forms ran": not found.is_complete,
+        "which other MMAs ran": not found.is_complete,
         "whether an MMA was emulated": found.emulated is None,
         "the MMAs' exact types": any(None in (use.form.input, use.form.accumulator, use.form.sparse) for use in mmas),
         "the MMAs' shapes": any(use.form.shape is None and use.form.issue != forms.TCGEN05 for use in mmas),
@@ -81,8 +81,8 @@ def _gaps(launch: Launch, found: Survey, result: Mma) -> Iterator[Missing]:
     }
     if what := [text for text, is_unknown in unknown.items() if is_unknown]:
         yield Missing(KEY, f"unknown from {_LIMITS[found.evidence]}: {'; '.join(what)}")
-    if found.doubtful_ops:
-        text = f"{scaled(found.doubtful_ops, 'op')} of FP16 warpgroup work is left out as placeholders"
+    if found.likely_placeholder_ops:
+        text = f"{scaled(found.likely_placeholder_ops, 'FLOP')} of FP16 warpgroup work is left out as placeholders"
         yield Missing(KEY, f"{text}, which only the SASS can tell from real MMAs")
     elif found.placeholder_ops is None:
         yield Missing(

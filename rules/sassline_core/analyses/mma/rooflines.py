@@ -14,8 +14,7 @@ from sassline_core.count.mma.survey import Survey
 from sassline_core.hardware import metrics
 from sassline_core.hardware.chips import CHIPS
 from sassline_core.hardware.metrics import stock
-from sassline_core.launch import traffic
-from sassline_core.launch.executed import executed_code, opcode_counts
+from sassline_core.launch import pipelines, traffic
 from sassline_core.launch.launch import Launch
 from sassline_core.sass.opcodes import COPY_ENGINES
 
@@ -126,10 +125,6 @@ def _bypass(launch: Launch, rates: dict[str, float | None]) -> tuple[tuple[str, 
 
 def _warps_by_mnemonic(launch: Launch) -> Counter[str]:
     warps = Counter[str]()
-    if counts := launch.once(opcode_counts):
-        for opcode, count in counts.warps.items():
-            warps[opcode.partition(".")[0]] += count
-    elif executed := launch.once(executed_code):
-        for instruction, count in zip(executed.listing.instructions, executed.warps, strict=True):
-            warps[instruction.mnemonic] += count
+    for opcode, count in mix.warps.items() if (mix := launch.once(pipelines.mix)) else ():
+        warps[opcode.partition(".")[0]] += count
     return warps

@@ -105,10 +105,10 @@ def _add_up(rows: Iterable[tuple[str, ScalarWork, int, int | None]]) -> dict[str
 
 
 def _from_stock(launch: Launch, path: str, stock_counters: tuple[Metric, ...]) -> ScalarPath:
-    adds, products, fmas = (counters.over_launch(launch, counter) for counter in stock_counters)
-    if adds is None or products is None or fmas is None:
+    adds, multiplies, fmas = (counters.over_launch(launch, counter) for counter in stock_counters)
+    if adds is None or multiplies is None or fmas is None:
         return ScalarPath(None, None, None)
-    ops = round(adds + products + 2 * fmas)
+    ops = round(adds + multiplies + 2 * fmas)
     if path == "fp16" and ops:  # the counters include moves and conversions
-        return ScalarPath(None, True if products else None, True)
+        return ScalarPath(None, True if multiplies else None, True)
     return ScalarPath(ops, bool(ops), bool(ops))

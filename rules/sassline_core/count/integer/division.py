@@ -70,7 +70,7 @@ def by_magic(seed: Value, dividend: Words, magic: int, bits: int) -> list[Site]:
 def by_constant(graph: Values) -> Iterator[Site]:
     """The upper half of a product, shifted right, with corrections for a long constant and for signs."""
     for high in graph.of(values.HIGH_PRODUCT):
-        if (magic := high.args[1].constant) and not high.twin.users:
+        if (magic := high.args[1].constant) and not high.other_half.users:
             yield from by_magic(high, high.args[:1], magic, 32)
     for whole in graph.of(values.MULTIPLY):  # a dividend of 16 bits leaves room for the whole product in one word
         magic = abs(as_signed(whole.args[1].constant or 0))

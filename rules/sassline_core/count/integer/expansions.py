@@ -25,7 +25,7 @@ def _high_products(graph: Values) -> Iterator[Site]:
         magic = 0 if None in (y[0].constant, y[1].constant) else (y[0].constant or 0) | (y[1].constant or 0) << 32
         yield from division.by_magic(lowest, x, magic, 64) if magic else ()
         may_divide = any(word.constant for word in (*x, *y))
-        yield Site((lowest, lowest.twin), (x, y), _FACTORS, _PRODUCTS, 0, _other_uses(x + y, lowest), may_divide)
+        yield Site((lowest, lowest.other_half), (x, y), _FACTORS, _PRODUCTS, 0, _other_uses(x + y, lowest), may_divide)
 
 
 def _other_uses(words: Words, lowest: Value) -> dict[Value, None]:

@@ -10,7 +10,7 @@ from sassline_core.sass.lifting import Lifted
 from sassline_core.sass.values import Value, reach
 
 
-class ShortCuts:
+class DivisionFastPaths:
     """A 64-bit division calls its routine only if a high word is not 0. Otherwise it divides inline, in 32 bits."""
 
     def __init__(self, graph: Lifted, source: Source) -> None:
@@ -31,8 +31,8 @@ class ShortCuts:
                 joins = successors[fast] in ([after := blocks[slow].stop], successors.get(after))
                 # With a low word of 0, as in `(x << 40) / y`, little or nothing is left of the inline division.
                 highs = [word for test in tests for word in test.value.args if word in call.args]
-                is_short_cut = len(inline) < 16 and (len(tests) > 1 or any(v.table == truth_tables.NOT for v in inline))
-                folded = highs and tests[0].value.index in blocks[fork] and (divides or (joins and is_short_cut))
+                is_fast_path = len(inline) < 16 and (len(tests) > 1 or any(v.table == truth_tables.NOT for v in inline))
+                folded = highs and tests[0].value.index in blocks[fork] and (divides or (joins and is_fast_path))
                 if divides or folded:
                     self.inline.update(blocks[fast], (word.index for word in highs if word.op == values.LEFT))
                     if folded and source.part_of.keys().isdisjoint(inline):  # the test stands for both paths

@@ -28,7 +28,7 @@ Claims = Iterator[Claim]
 def _minus_of_product(graph: Lifted, anchors: list[Value]) -> Claims:
     """`a - b * c` negates a factor."""
     for total in anchors:
-        if total.is_negation and all(user.op in _TAKE_A_MINUS and user.twin.users for user in total.users):
+        if total.is_negation and all(user.op in _TAKE_A_MINUS and user.other_half.users for user in total.users):
             yield Claim(total)
             word = total.args[0]
             for product in total.used_by(MULTIPLY, values.LOW_PRODUCT):  # which may be there without the minus too
@@ -88,9 +88,9 @@ def _shifts_both_ways(graph: Lifted, anchors: list[Value]) -> Claims:
             while min(len(ours), len(theirs)) > 1 and ours[-2] is theirs[-2] and ours[-2].is_negation:
                 del ours[-1], theirs[-1]  # the amount is a negative itself
             steps = {*ours[:-1], *theirs[:-1]}
-            twin = _opposite_counter(ours, theirs, bits)
-            if twin or (_are_alike(ours[-1], theirs[-1]) and sum(step.op == ADD for step in steps) == 1):
-                steps.update(twin, ours[-1:] if _masks(ours[-1], bits) else ())
+            counter = _opposite_counter(ours, theirs, bits)
+            if counter or (_are_alike(ours[-1], theirs[-1]) and sum(step.op == ADD for step in steps) == 1):
+                steps.update(counter, ours[-1:] if _masks(ours[-1], bits) else ())
                 yield from (Claim(step, 1) for step in (right, *steps, *right.used_by(ADD, LOGIC)))
 
 

@@ -10,7 +10,7 @@ LOW, HIGH, EITHER = 1, 2, 4
 BOTH, SURE = LOW | HIGH, LOW | HIGH | EITHER
 GUESS = 3
 """Shifts a side to where only a wide access vouches for it, which may as well carry 32-bit values."""
-DOUBT = 64
+MAY_BE_VECTOR = 64
 """The access has four words, in a kernel that does not otherwise keep to 64 bits."""
 MAY_BE_HIGH = HIGH | EITHER | HIGH << GUESS
 _SWAPPED = [flags & 0o144 | flags >> 1 & 0o11 | flags << 1 & 0o22 for flags in range(128)]
@@ -53,13 +53,13 @@ class Sides:
                     elif op == REVERSE:
                         pending.append((word.args, _SWAPPED[flags]))
 
-    def make_pair(self, low: Value, high: Value, shift: int = 0, doubt: int = 0) -> None:
-        self.make(low, LOW << shift | doubt)
-        self.make(high, HIGH << shift | doubt)
+    def make_pair(self, low: Value, high: Value, shift: int = 0, vector: int = 0) -> None:
+        self.make(low, LOW << shift | vector)
+        self.make(high, HIGH << shift | vector)
 
-    def use_pairs(self, words: tuple[Value, ...], shift: int = 0, doubt: int = 0) -> None:
-        self.use(words[::2], LOW << shift | doubt)
-        self.use(words[1::2], HIGH << shift | doubt)
+    def use_pairs(self, words: tuple[Value, ...], shift: int = 0, vector: int = 0) -> None:
+        self.use(words[::2], LOW << shift | vector)
+        self.use(words[1::2], HIGH << shift | vector)
 
     def made_as(self, word: Value) -> int:
         return _likeliest(self.made.get(word, 0), self.used.get(word, 0))
@@ -72,5 +72,5 @@ class Sides:
 
 
 def _likeliest(flags: int, other_end: int) -> int:
-    trusted = other_end & SURE or not (flags | other_end) & DOUBT
+    trusted = other_end & SURE or not (flags | other_end) & MAY_BE_VECTOR
     return flags & BOTH or (flags >> GUESS & BOTH if trusted else 0) or (BOTH if flags & EITHER else 0)

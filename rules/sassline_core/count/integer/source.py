@@ -111,5 +111,5 @@ def _sum_with(constant: int, start: Value, kept: set[Value]) -> Value | None:
 def _is_side_result(value: Value) -> bool:
     """An instruction may give it only because it gives another."""
     return value.op not in (ADDRESS, STEER, STORE) and any(
-        part.op == CARRY or part.twin is not part for part in (value, *value.args * (value.op == ADD))
+        part.op == CARRY or part.other_half is not part for part in (value, *value.args * (value.op == ADD))
     )

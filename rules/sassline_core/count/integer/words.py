@@ -6,7 +6,7 @@ low word, such as `x << 40`.
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from sassline_core.count.integer.sides import BOTH, DOUBT, EITHER, GUESS, HIGH, LOW, MAY_BE_HIGH, Sides
+from sassline_core.count.integer.sides import BOTH, EITHER, GUESS, HIGH, LOW, MAY_BE_HIGH, MAY_BE_VECTOR, Sides
 from sassline_core.count.integer.source import Source
 from sassline_core.sass import truth_tables, values
 from sassline_core.sass.lifting import Lifted
@@ -41,7 +41,7 @@ class Words:
         self._products()
         self._single_words()
         self._bit_counts()
-        self._twins(self._logic())
+        self._pair_like_operations(self._logic())
         self._high_sums()
         self._halves_apart()
         self._tests()
@@ -51,20 +51,20 @@ class Words:
         self.upper[high] = 0
         self._pairs.append((low, high))
 
-    def _doubt(self, operation: Value, word: Value) -> None:
+    def _mark_uncertain(self, operation: Value, word: Value) -> None:
         if self._sides.is_guessed(word):
             self.uncertain.add(operation)
 
     def _whole_values(self, source: Source) -> None:
         sides = self._sides
         sizes = set(map(len, self._graph.loaded))
-        doubt = 0 if 2 in sizes and 1 not in sizes else DOUBT
+        vector = 0 if 2 in sizes and 1 not in sizes else MAY_BE_VECTOR
         for words in self._graph.loaded:
             for pair in _in_pairs(words):
                 self._pairs.append(pair)
-                sides.make_pair(*pair, GUESS, doubt * (len(words) > 2))
+                sides.make_pair(*pair, GUESS, vector * (len(words) > 2))
         for words in self._graph.stored:
-            sides.use_pairs(words, GUESS, doubt * (len(words) > 2))
+            sides.use_pairs(words, GUESS, vector * (len(words) > 2))
         for value in (*self._of(*_OF_WHOLE_VALUES), *source.added):
             if value.bits == 64 and value.op != ADD:
                 sides.use_pairs(value.args[-2:] if value.op == values.ADDRESS else value.args)
@@ -136,9 +136,9 @@ class Words:
         """The high word of a 64-bit product also sums each low word times the other factor's high word."""
         highs = self._of(values.HIGH_PRODUCT)
         lows = set(self._of(values.LOW_PRODUCT))
-        for high in (high for high in highs if high.twin in lows):
-            self._join(high.twin, high)
-            self._sides.make_pair(high.twin, high, GUESS)  # or the source wanted the two apart
+        for high in (high for high in highs if high.other_half in lows):
+            self._join(high.other_half, high)
+            self._sides.make_pair(high.other_half, high, GUESS)  # or the source wanted the two apart
         sums = self._of(ADD) if highs else []
         near = {high: [high] for high in highs}
         for total in sums:
@@ -175,7 +175,7 @@ class Words:
             return False
         self._join(high, term)
         self._sides.make(term, HIGH)
-        self._sides.make_pair(high.twin, high)
+        self._sides.make_pair(high.other_half, high)
         return True
 
     def _single_words(self) -> None:
@@ -193,7 +193,7 @@ class Words:
                     self.upper.pop(shift, None)
                     if not shift.is_sign:  # which serves as either word
                         sides.make(shift, LOW)
-                    self._doubt(shift, word)
+                    self._mark_uncertain(shift, word)
         self.wide.update(shift for shift in self._of(LEFT) if sides.used_as(shift) == HIGH)
         for mask in (mask for mask in self._of(LOGIC) if mask.mask):
             word = mask.args[0].args[0] if mask.args[0].op == LEFT else mask.args[0]
@@ -210,7 +210,7 @@ class Words:
                 sides.use_pairs((low.args[0], high.args[0]), GUESS)
             self._join(low, high)
             self.absorbed.add(high)
-            self._doubt(low, high.args[0])
+            self._mark_uncertain(low, high.args[0])
 
     def _has_low_word(self, arg: Value) -> bool:
         """Of an argument of a high word's operation."""
@@ -226,7 +226,7 @@ class Words:
             if side:
                 self.wide.add(value)
             if value in sides.used:
-                self._doubt(value, value)
+                self._mark_uncertain(value, value)
             if not side and sides.made_as(value) == HIGH and len(value.args) == 2:  # its low word may be fused
                 fused = (user for user in value.args[0].users[:16] if user is not value and value.args[1] in user.args)
                 side = HIGH * any(len(user.args) == 3 and found.get(user) == HIGH for user in fused)
@@ -239,7 +239,7 @@ class Words:
                     masked_lows -= 1
         return {v for v, side in found.items() if sides.made_as(v) == BOTH or not (side or sides.is_guessed(v))}
 
-    def _twins(self, undecided: set[Value]) -> None:
+    def _pair_like_operations(self, undecided: set[Value]) -> None:
         """Two like operations on the words of the same values are one."""
         owner: dict[Value, Hashable] = {word: pair for pair in (self._pairs if undecided else ()) for word in pair}
         first: dict[Hashable, Value] = {}
@@ -270,9 +270,9 @@ class Words:
         """A product whose halves go separate ways may be a low and a high one, which the compiler joined."""
         for high in self._of(values.HIGH_PRODUCT):
             if high in self.upper and high not in self._sides.used:
-                self.uncertain.update((high, high.twin))
+                self.uncertain.update((high, high.other_half))
                 if high.args[1].constant is None:
-                    self.wide -= {high, high.twin}
+                    self.wide -= {high, high.other_half}
                     del self.upper[high]
 
     def _tests(self) -> None:

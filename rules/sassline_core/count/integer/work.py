@@ -5,7 +5,7 @@ from functools import cache
 from sassline_core.base.records import Record
 from sassline_core.count.integer import kinds
 from sassline_core.count.integer.division import BY_VARIABLE
-from sassline_core.count.integer.helpers import ShortCuts, float_bits
+from sassline_core.count.integer.helpers import DivisionFastPaths, float_bits
 from sassline_core.count.integer.idioms import IDIOMS, Claim
 from sassline_core.count.integer.plain import KINDS, gates, plain_ops
 from sassline_core.count.integer.roles import Roles, Shares
@@ -74,8 +74,8 @@ def work_of(listing: Listing) -> Work:
         if v in found
     ]
     for low in graph.of(values.COMPARE):  # the comparison of the high words stands for both
-        if low not in found and low.twin in found:
-            placed.append((low.index, found[low.twin]._replace(ops=0, row="low word")))
+        if low not in found and low.other_half in found:
+            placed.append((low.index, found[low.other_half]._replace(ops=0, row="low word")))
     dividing = {value.index for value, function in source.part_of.items() if BY_VARIABLE in function.name}
     for entry, call in {flow.callee[call.index]: call for call in source.of(values.DIVIDE)}.items():
         dividing.update(body := flow.routines[entry])
@@ -93,12 +93,12 @@ class _Fold:
 
     def __init__(self, graph: Lifted) -> None:
         self.source = source = Source(graph)
-        self._words, self._short_cuts = Words(graph, source), ShortCuts(graph, source)
+        self._words, self._fast_paths = Words(graph, source), DivisionFastPaths(graph, source)
         self._on_floats = float_bits(graph)
         self._roles = Roles(graph, self._words.wide)
         self._gates = gates(graph.flow, source.of(values.LOGIC))
         self.claims = {
-            claim.value: [(_DIVISION, claim)] for claim in self._short_cuts.claims if claim.value.op in KINDS
+            claim.value: [(_DIVISION, claim)] for claim in self._fast_paths.claims if claim.value.op in KINDS
         }
         for total, function in source.completions.items():
             self.claims.setdefault(total, []).append((function.name, Claim(total, 1)))
@@ -131,5 +131,5 @@ class _Fold:
         origin = self.source.origin.get(value, value)
         role, shares = self._roles.of(origin)
         ops, row = (0, "bits of a float") if ops and origin in self._on_floats else (ops, row)
-        width = WIDTHS[64 if value.index in self._short_cuts.inline else bits]
+        width = WIDTHS[64 if value.index in self._fast_paths.inline else bits]
         return _operation(kind, width, role, ops, row, value in self._words.uncertain, shares)

@@ -57,7 +57,7 @@ PLACEHOLDER_OPCODE = "HGMMA.64x8x16.F16"
 
 
 class Form(Record):
-    """None is unknown throughout."""
+    """One kind of MMA instruction: its opcode family, types, shape and sparsity. None is unknown throughout."""
 
     family: str | None
     inputs: tuple[str, ...]
@@ -118,7 +118,7 @@ def decode(instruction: Instruction) -> Form:
     accumulator = family.accumulator or next((_ACCUMULATORS[m] for m in modifiers if m in _ACCUMULATORS), None)
     opcode, stepped, _ = instruction.opcode.partition(".STEP")
     ops = ops_of(shape)
-    if stepped:  # a warp computes four such products, in two steps for an FP16 result and in four for FP32
+    if stepped:  # a warp computes four such MMAs, in two steps for an FP16 result and in four for FP32
         ops = 4 * ops // (2 if accumulator == "fp16" else 4)
     elif family.issue == WARPGROUP:
         ops //= WARPS_PER_WARPGROUP

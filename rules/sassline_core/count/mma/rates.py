@@ -34,10 +34,13 @@ class Levels(Record):
 
 
 class IntegerMma(Record):
+    """The JSON's `integer.tensor`, which none of the other integer figures includes."""
+
     ops: int
-    peak_ops_per_second: float | None
-    """Of this launch's mix of integer forms."""
-    peak_basis: str | None
+    ops_per_second: float
+    roof_ops_per_second: float | None = None
+    """Of this launch's mix of integer MMAs."""
+    basis: str | None = None
 
 
 def peak_per_second(launch: Launch, form: Form) -> tuple[float, str] | None:
@@ -69,9 +72,10 @@ def integer_mma(launch: Launch) -> IntegerMma | None:
     ops = sum(use.ops or 0 for use in uses)
     known = [(use.ops or 0, *peak) for use in uses if (peak := peak_per_second(launch, use.form))]
     if not ops or len(known) < len(uses):
-        return IntegerMma(ops, None, None)
+        return IntegerMma(ops, ops / launch.seconds)
     least_seconds = sum(form_ops / peak for form_ops, peak, _ in known)
-    return IntegerMma(ops, ops / least_seconds, REPORT if all(row[2] == REPORT for row in known) else DOCUMENTED)
+    basis = REPORT if all(row[2] == REPORT for row in known) else DOCUMENTED
+    return IntegerMma(ops, ops / launch.seconds, ops / least_seconds, basis)
 
 
 def nvprof_levels(launch: Launch, found: Survey) -> Levels:

@@ -22,5 +22,5 @@ class Request(Record):
 
     @property
     def ops_each(self) -> int:
-        """A warp's FP16 m8n8k4 is four separate products."""
+        """A warp's FP16 m8n8k4 is four separate matrix multiplies."""
         return ops_of(self.shape) * (4 if self.emulation == ON_CUDA_CORES else 1)

@@ -89,7 +89,7 @@ class Routines:
         self.all = {entry: routine for entry in short if (routine := Routine(origins, entry)).is_pure}
         self.emulators: dict[int, Emulator] = {}
         """By entry."""
-        for recognisers in ((self._half_product, self._nibbles, self._xor, self._bits), (self._wrapper,)):
+        for recognisers in ((self._fp16_m8n8k4, self._nibbles, self._xor, self._bits), (self._wrapper,)):
             for entry, routine in self.all.items():
                 if found := next(filter(None, (recognise(routine) for recognise in recognisers)), None):
                     self.emulators[entry] = Emulator(*found, self._executed(routine))
@@ -120,14 +120,14 @@ class Routines:
         unused = not any(origins.readers(value) for value in origins.fragment(last, D)[2:])
         return 8 if m == 16 and unused and origins.are_zero(origins.fragment(last, A)[-1:]) else m
 
-    def _half_product(self, routine: Routine) -> tuple[Request, Form] | None:
+    def _fp16_m8n8k4(self, routine: Routine) -> tuple[Request, Form] | None:
         """FP16 m8n8k4: halves from fixed lanes, widened, and summed in chains of a fixed length."""
-        products, fmas, adds = routine.count("FMUL"), routine.count("FFMA"), routine.count("FADD")
+        multiplies, fmas, adds = routine.count("FMUL"), routine.count("FFMA"), routine.count("FADD")
         if routine.mmas or not (fmas and routine.count("HADD2")):
             return None
-        if not products and fmas <= 4 * adds <= 32:
+        if not multiplies and fmas <= 4 * adds <= 32:
             accumulator, is_whole = "fp32", fmas == 32
-        elif products <= fmas <= adds <= 16:
+        elif multiplies <= fmas <= adds <= 16:
             accumulator, is_whole = "fp16", fmas == 16
         else:
             return None
@@ -139,7 +139,7 @@ class Routines:
         return (request, forms.CUDA_CORES) if matches else None
 
     def _nibbles(self, routine: Routine) -> tuple[Request, Form] | None:
-        """INT4: two INT8 products from zero, on the low and on the high nibbles of both operands."""
+        """INT4: two INT8 MMAs from zero, on the low and on the high nibbles of both operands."""
         origins, form = self.origins, self._form(routine, "IMMA", (2,))
         if not form or not form.shape or form.input != "int8" or not self._start_from_zero(routine):
             return None
@@ -168,7 +168,7 @@ class Routines:
         return Request(requests.XOR_AS_AND, "int1", "int32", form.shape), form
 
     def _bits(self, routine: Routine) -> tuple[Request, Form] | None:
-        """INT1 AND: one INT8 product for each 32 bits of K, on operands that MOVM spreads out."""
+        """INT1 AND: one INT8 MMA for each 32 bits of K, on operands that MOVM spreads out."""
         form = self._form(routine, "IMMA", (4, 8))
         spreads = any(
             "U4TO8" in self.origins.accesses[i].instruction.modifiers for i in routine.by_name.get("MOVM", ())

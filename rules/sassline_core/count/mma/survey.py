@@ -53,7 +53,7 @@ class Survey(Record):
     never_run: tuple[Use, ...] = ()
     placeholder_ops: int | None = 0
     """What the op counters count and no MMA did. None where it cannot be told from real work."""
-    doubtful_ops: int = 0
+    likely_placeholder_ops: int = 0
     """Left out of `uses`, since they are probably placeholders."""
     predicated_off_ops: int | None = None
     """Of MMAs that a warp reached with a false guard. Measured on an H100: the op counters count them too."""
@@ -163,7 +163,7 @@ def _without_placeholders(found: Survey) -> Survey:
     limit = 1.0 if suspect.form.shape else _PLACEHOLDER_SHARE
     if suspect.ops and suspect.ops < limit * sum(use.ops or 0 for use in warpgroup):
         uses = tuple(use for use in found.uses if use is not suspect)
-        return found._replace(uses=uses, placeholder_ops=None, doubtful_ops=suspect.ops)
+        return found._replace(uses=uses, placeholder_ops=None, likely_placeholder_ops=suspect.ops)
     return found._replace(placeholder_ops=None)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sassline_core.analyses.mma import uses
 from sassline_core.analyses.mma.result import Mma
 from sassline_core.analyses.mma.uses import Faster, FormUse
-from sassline_core.base.wording import counted, percent, scaled
+from sassline_core.base.wording import counted, ops_unit, percent, scaled
 from sassline_core.count.mma import forms, requests
 from sassline_core.present.findings import Finding, Marker
 from sassline_core.present.mma import phrases
@@ -16,7 +16,7 @@ _PTX = {
     forms.TCGEN05: "tcgen05.mma",
 }
 _NATIVE = {
-    requests.ON_CUDA_CORES: "m8n8k4 has no tensor-core form from compute capability 8.0 on: use m16n8k16.",
+    requests.ON_CUDA_CORES: "m8n8k4 has no tensor core instruction from compute capability 8.0 on: use m16n8k16.",
     requests.PADDED: "Use m16n8k16 or m16n8k32, which fill all rows.",
     requests.REORDERED: "mma.sp::ordered_metadata is native.",
 }
@@ -31,9 +31,10 @@ def emulations(result: Mma) -> Iterator[Finding]:
     for use in result.forms:
         if use.source_accumulator and use.source_instructions is not None:
             instead, at = native(use), phrases.place(use.source_lines)
+            amount = scaled(use.source_ops or 0, ops_unit(use.source_input))
             text = (
                 f"An MMA is emulated. The source asks {counted(use.source_instructions, 'time')} for "
-                f"{phrases.asked(use)} into {use.source_accumulator.upper()} ({scaled(use.source_ops or 0, 'op')})"
+                f"{phrases.asked(use)} into {use.source_accumulator.upper()} ({amount})"
                 f"{at and f' at {at}'}. {_what_ran(use)} {instead}"
             )
             note = f"{phrases.asked(use)} is emulated here. {instead}"
@@ -74,7 +75,7 @@ def _name(faster: Faster) -> str:
 
 def comparison(use: FormUse, faster: Faster) -> str:
     if faster.change == uses.OWN_SHAPE:
-        return f"HMMA.884 is Volta's form, kept for compatibility: Turing's own is {faster.to}."
+        return f"HMMA.884 is Volta's instruction, kept for compatibility: Turing's own is {faster.to}."
     return f"On this GPU {_name(faster)} has {faster.peak_ratio:.2g} times the peak of {phrases.name(use.form)}."
 
 

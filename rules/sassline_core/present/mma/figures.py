@@ -4,7 +4,7 @@ from sassline_core.analyses.mma.result import Mma
 from sassline_core.base.wording import scaled
 from sassline_core.count.mma.rates import LEVEL_NAMES
 from sassline_core.present.figures import OPS, PERCENT, WORDS, Figure, Header
-from sassline_core.present.mma.view import inputs
+from sassline_core.present.mma.view import inputs, unit
 
 
 def _answer(result: Mma) -> str:
@@ -12,7 +12,7 @@ def _answer(result: Mma) -> str:
 
 
 def _ops(result: Mma) -> str | None:
-    return None if result.ops is None else scaled(result.ops, OPS)
+    return None if result.ops is None else scaled(result.ops, unit(result))
 
 
 def _level(level: int | None) -> str | None:
@@ -51,14 +51,14 @@ FIGURES = (
     Figure(
         "forms[].peak_pct", "Its share of its own peak, `peak_ops_per_second`, whose source is `peak_basis`", PERCENT
     ),
-    Figure("forms[].faster", "A form with a higher peak here: `change`, `to`, `peak_ratio`"),
+    Figure("forms[].faster", "An MMA with a higher peak here: `change`, `to`, `peak_ratio`"),
     Figure(
         "forms[].emulated",
         "If true, `emulation` says how. The source asked for `source_input`, `source_accumulator`, `source_shape`, "
         "`source_instructions` and `source_ops`, at a cost of `other_instructions`, `other_instructions_pct` of the "
         "kernel's. `native_issue` is the kind of MMA that takes that input here, if any",
     ),
-    Figure("not_executed", "Forms that are compiled in but never ran"),
+    Figure("not_executed", "MMAs that are compiled in but never ran"),
     Figure("placeholder_ops", "What ncu's op counters add to `ops` for warpgroup commits", OPS),
     Figure("predicated_off_ops", "What they add for MMAs that were predicated off", OPS),
     Figure("disagreeing_counter_ops", "Their total, where those two do not explain it; else null", OPS),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sassline_core.analyses.mma import rooflines
 from sassline_core.analyses.mma.result import Mma
 from sassline_core.analyses.mma.rooflines import DRAM, L1, L2, LEVELS, TENSOR, Cell
-from sassline_core.base.wording import listed, percent, scaled
+from sassline_core.base.wording import listed, ops_unit, percent, scaled
 from sassline_core.count.mma.scalar import PATHS
 from sassline_core.present.figures import significant
 from sassline_core.present.findings import Finding, Table
@@ -18,7 +18,7 @@ _REASONS = {
     rooflines.NO_TRAFFIC: "no such traffic",
     rooflines.NOT_COLLECTED: "not collected",
 }
-_COLLECT = "that takes --set roofline"
+_COLLECT = "profile with --set roofline"
 _SCALAR_INSTRUCTIONS = {"fp64": "DFMA", "fp32": "FFMA", "fp16": "HFMA2"}
 
 
@@ -28,9 +28,9 @@ def work_finding(result: Mma) -> Iterator[Finding]:
         return
     parts = []
     for ops, path in ran:
-        share = result.work_pct[path]
-        parts.append(f"{phrases.path(path)} {scaled(ops, 'op')}{'' if share is None else f' ({percent(share)})'}")
-    text = f"Its ops are {listed(parts)}.{_intensities(result)}"
+        share, amount = result.work_pct[path], scaled(ops, ops_unit(path))
+        parts.append(f"{phrases.path(path)} {amount}{'' if share is None else f' ({percent(share)})'}")
+    text = f"Its work is {listed(parts)}.{_intensities(result)}"
     yield Finding("Work by path", text, detail=len(ran) == 1)
 
 
@@ -40,7 +40,9 @@ def _intensities(result: Mma) -> str:
     if not (result.dram_bytes and scalar_ops and result.ops and result.ops > scalar_ops):
         return ""
     seen, tensor = significant(scalar_ops / result.dram_bytes), significant(result.ops / result.dram_bytes)
-    return f" The stock {path.upper()} chart sees only its own part: {seen} op per DRAM byte, against {tensor} in MMAs."
+    return (
+        f" The stock {path.upper()} chart sees only its own part: {seen} FLOP/byte of DRAM, against {tensor} in MMAs."
+    )
 
 
 def roofline_finding(result: Mma) -> Finding:

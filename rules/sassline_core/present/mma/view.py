@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sassline_core.analyses.mma.entry import NO_TENSOR_CORES
 from sassline_core.analyses.mma.result import Mma
 from sassline_core.analyses.mma.uses import FormUse
-from sassline_core.base.wording import UNKNOWN, counted, listed, percent, scaled
+from sassline_core.base.wording import UNKNOWN, counted, listed, ops_unit, percent, scaled
 from sassline_core.count.mma import forms, survey
 from sassline_core.present.findings import WARNING, Finding, Table, View
 from sassline_core.present.mma import alternatives, paths_view, phrases
@@ -46,8 +46,18 @@ def _brief(result: Mma) -> str:
     main, *others = result.mmas
     text = f"Used: {phrases.types(main.form)}"
     if main.peak_pct is not None and main.peak_ops_per_second:
-        text += f", at {percent(main.peak_pct)} of its peak of {scaled(main.peak_ops_per_second, 'op/s')}"
-    return text + f", and {counted(len(others), 'smaller form')}" * bool(others) + f".{emulation}"
+        text += f", at {percent(main.peak_pct)} of its peak of {_peak(main)}"
+    return text + f", and {counted(len(others), 'other MMA opcode')}" * bool(others) + f".{emulation}"
+
+
+def _peak(use: FormUse) -> str:
+    return scaled(use.peak_ops_per_second or 0, f"{ops_unit(use.possible_inputs[0])}/s")
+
+
+def unit(result: Mma) -> str:
+    """Of sums over all its MMAs."""
+    units = {ops_unit(use.possible_inputs[0]) for use in result.mmas}
+    return units.pop() if len(units) == 1 else "op"
 
 
 def inputs(result: Mma) -> str:
@@ -74,7 +84,7 @@ def _verdict(result: Mma) -> Finding:
     table = Table("MMA forms", _HEADER, tuple(map(_row, result.forms))) if result.forms else None
     described = [_sentence(use) for use in mmas[:_FORMS_IN_TEXT]]
     if len(mmas) > _FORMS_IN_TEXT:
-        described.append(f"And {counted(len(mmas) - _FORMS_IN_TEXT, 'smaller form')}.")
+        described.append(f"And {counted(len(mmas) - _FORMS_IN_TEXT, 'other MMA opcode')}.")
     if result.tensor_cores:
         text = " ".join(["Tensor cores were used.", *described])
     elif mmas:
@@ -88,10 +98,10 @@ def _sentence(use: FormUse) -> str:
     name = phrases.name(use.form) + (f" ({phrases.shape(use.shape)})" if use.shape else "")
     parts = [name if use.instructions is None else f"{use.instructions:,} x {name}"]
     if use.ops is not None:
-        parts.append(scaled(use.ops, "op"))
+        parts.append(scaled(use.ops, ops_unit(use.possible_inputs[0])))
     if use.peak_pct is not None and use.peak_ops_per_second:
         kind = {None: "", False: "dense ", True: "sparse "}[use.sparse]
-        parts.append(f"{percent(use.peak_pct)} of its {kind}peak of {scaled(use.peak_ops_per_second, 'op/s')}")
+        parts.append(f"{percent(use.peak_pct)} of its {kind}peak of {_peak(use)}")
     if at := phrases.place(use.source_lines):
         parts.append(f"at {at}")
     return f"{phrases.types(use.form)}: {', '.join(parts)}."
@@ -107,7 +117,7 @@ def _row(use: FormUse) -> tuple[str, ...]:
         phrases.asked(use) if use.emulated else "-",
         unknown if not use.instructions else f"{use.instructions:,}",
         unknown if use.ops is None else f"{use.ops:,}",
-        f"{scaled(use.peak_ops_per_second, 'op/s')} ({use.peak_basis})" if use.peak_ops_per_second else unknown,
+        f"{_peak(use)} ({use.peak_basis})" if use.peak_ops_per_second else unknown,
         unknown if use.peak_pct is None else percent(use.peak_pct),
         phrases.place(use.source_lines) or "-",
     )
@@ -139,8 +149,8 @@ def _dequantised(result: Mma) -> Iterator[Finding]:
 def _misleading_counters(result: Mma) -> Iterator[Finding]:
     if result.predicated_off_ops:
         text = (
-            f"Another {scaled(result.predicated_off_ops, 'op')} of MMAs are predicated off. They do no work, but ncu's "
-            "op counters count them, and they occupy the tensor pipe: a branch around them would not."
+            f"Another {scaled(result.predicated_off_ops, unit(result))} of MMAs are predicated off. They do no work, "
+            "but ncu's op counters count them, and they occupy the tensor pipe: a branch around them would not."
         )
         yield Finding("Misleading counter", text)
     elif (activity := result.hfma2_pct or 0) >= _VISIBLE_ACTIVITY_PCT:
@@ -148,7 +158,7 @@ def _misleading_counters(result: Mma) -> Iterator[Finding]:
         yield Finding("Misleading counter", text)
     if result.placeholder_ops:
         text = (
-            f"ncu's op counters show another {scaled(result.placeholder_ops, 'op')} of FP16, which is not work: "
+            f"ncu's op counters show another {scaled(result.placeholder_ops, 'FLOP')} of FP16, which is not work: "
             "the compiler marks a warpgroup commit with an HGMMA that has no destination."
         )
         yield Finding("Misleading counter", text, detail=any(use.input == "fp16" for use in result.mmas))
@@ -158,7 +168,8 @@ def _disagreement(result: Mma) -> Iterator[Finding]:
     if (total := result.disagreeing_counter_ops) is not None:
         executed = (result.ops or 0) + (result.placeholder_ops or 0)
         text = (
-            f"The executed MMAs make {scaled(executed, 'op')}, but the op counters {scaled(total, 'op')}. "
+            f"The executed MMAs make {scaled(executed, unit(result))}, "
+            f"but the op counters {scaled(total, unit(result))}. "
             "ncu collects them in different passes, so the kernel may not do the same work every time."
         )
         yield Finding("Counts disagree", text, WARNING)
