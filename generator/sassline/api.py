@@ -1,13 +1,15 @@
 """The Python interface: the records of the commands' JSON, as dicts."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from sassline.builds.run import Query, inspect_files
+from sassline.compare import of_files
+from sassline.compare.diff.why import THRESHOLD_PCT
 from sassline.errors import UserError
-from sassline.inputs.selection import Selection
+from sassline.inputs.selection import NameBase, Selection
 from sassline.run.batch import Request, analyse_files
 from sassline.run.results import plain, record
 from sassline.run.summary import summarise
@@ -15,7 +17,7 @@ from sassline.settings.user_settings import load_settings
 from sassline.sharing.tenants import seconds_on, seconds_together
 from sassline_core.base.settings import Settings
 
-__all__ = ["UserError", "analyse", "inspect", "seconds_on", "seconds_together", "summarise"]
+__all__ = ["UserError", "analyse", "check", "diff", "inspect", "seconds_on", "seconds_together", "summarise"]
 
 DEFAULT_SLOWDOWN_PCT = Settings().slowdown_pct
 
@@ -65,6 +67,82 @@ def inspect(
     if found.problems:
         raise UserError(found.problems[0])
     return list(map(plain, found.entries))
+
+
+class Choice(TypedDict, total=False):
+    """The options that `diff` and `check` share."""
+
+    pair: Mapping[str, str] | Iterable[str]
+    kernels: Iterable[str]
+    kernel_name_base: str
+    launches: Iterable[int]
+    nvtx_include: Iterable[str]
+    nvtx_exclude: Iterable[str]
+    targets: Iterable[str]
+    weights: str
+
+
+def diff(
+    before: Report, after: Report, *, threshold: float = THRESHOLD_PCT, **choice: Unpack[Choice]
+) -> dict[str, Any]:
+    """The JSON of `sassline diff`, for two reports, their saved JSON, or two builds."""
+    result = of_files.diff(Path(before), Path(after), _reading(**choice), threshold)
+    if result.problems or not result.found:
+        raise UserError(next(iter(result.problems), "there are no kernels to compare"))
+    return result.json()
+
+
+def check(
+    report: Report | Iterable[Report],
+    *,
+    baseline: Report | None = None,
+    max_slowdown: float | None = None,
+    allow_gone: Iterable[str] = (),
+    allow_noise: bool = False,
+    max_time: str | None = None,
+    min_roof: float | None = None,
+    no_cause: Iterable[str] = (),
+    tensor_cores: Iterable[str] = (),
+    no_emulation: bool = False,
+    no_spills: bool = False,
+    min_occupancy: float | None = None,
+    **choice: Unpack[Choice],
+) -> dict[str, Any]:
+    """The JSON of `sassline check`. All is well only if its `result` is `passed`."""
+    required = of_files.Required(
+        baseline=None if baseline is None else Path(baseline),
+        max_slowdown=max_slowdown,
+        allow_gone=_terms(allow_gone),
+        allow_noise=allow_noise,
+        max_time=max_time,
+        min_roof=min_roof,
+        no_cause=_terms(no_cause),
+        tensor_cores=_terms(tensor_cores),
+        no_emulation=no_emulation,
+        no_spills=no_spills,
+        min_occupancy=min_occupancy,
+    )
+    files = [Path(report)] if isinstance(report, str | os.PathLike) else list(map(Path, report))
+    found = of_files.check(files, _reading(**choice), required)
+    if found.problems:
+        raise UserError(found.problems[0])
+    return found.json()
+
+
+def _reading(**choice: Unpack[Choice]) -> of_files.Reading:
+    if unknown := choice.keys() - Choice.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    selection = Selection(
+        _terms(choice.get("kernels", ())),
+        NameBase(choice.get("kernel_name_base", NameBase.FUNCTION)),
+        list(choice.get("launches", ())),
+        _terms(choice.get("nvtx_include", ())),
+        _terms(choice.get("nvtx_exclude", ())),
+    )
+    pair = choice.get("pair", ())
+    renamed = pair if isinstance(pair, Mapping) else of_files.pairs(_terms(pair))
+    request = Request(load_settings(choice.get("weights")), selection)
+    return of_files.Reading(request, _terms(choice.get("targets", ())), renamed)
 
 
 def _terms(terms: Iterable[str]) -> list[str]:

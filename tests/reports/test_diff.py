@@ -4,11 +4,12 @@ import io
 
 import pytest
 
+from sassline import api
 from sassline.compare.diff import difference
 from sassline.compare.diff.launches import Brief, typical
-from sassline.compare.diff.matching import match
-from sassline.render.difference import as_text
-from sassline.render.terminal import console_for, lines
+from sassline.render.difference import parts
+from sassline.render.document import Document
+from sassline.render.terminal import console_for, written
 from tools.recorded import FIXTURES, report_path
 
 INTEGER, MMA, OCCUPANCY = map(report_path, ("integer", "mma", "occupancy"))
@@ -20,7 +21,7 @@ def kernel(index, name, signature="()", grid=1, seconds=None, **more):
 
 
 def screen(before, after):
-    return "".join(lines(console_for(io.StringIO()), *as_text(difference(before, after, 2, {}), 2)))
+    return "".join(written(console_for(io.StringIO()), Document(list(parts(difference(before, after, 2, {}), 2)))))
 
 
 def moved(sassline, report, old, new):
@@ -111,7 +112,7 @@ def test_repeated_launches_are_compared_by_their_medians(sassline):
     ("options", "cause"),
     [
         (["--pair", "mix"], "OLD=NEW"),
-        (["--pair", "mix=max"], "second report has no kernel max"),
+        (["--pair", "mix=max"], "second report or build has no kernel max"),
         (["-k", "x"], "matches no kernel"),
     ],
 )
@@ -166,21 +167,85 @@ def test_a_change_of_conditions_comes_first(change, first_line):
 
 
 def matched(before, after):
-    matches, *left_over = match(before, after, {})
-    indexes = [tuple([k.index for k in side] for side in found) for found in matches]
-    return indexes, *([k.name for k in side] for side in left_over)
+    found = difference(before, after, 2, {})
+    indexes = [(kernel.before.median_index, kernel.after.median_index) for kernel in found.kernels]
+    return indexes, list(found.only_before), list(found.only_after)
 
 
 def test_the_closest_launches_match_first():
     before = [kernel(0, "f", "<int>()", 1), kernel(1, "f", "<int>()", 2), kernel(2, "f", "<long>()"), kernel(3, "g")]
     after = [kernel(0, "f", "<long>(int)"), kernel(1, "f", "<int>()", 8), kernel(2, "f", "<int>()", 1), kernel(3, "h")]
-    assert matched(before, after) == ([([0], [2]), ([1], [1]), ([2], [0])], ["g"], ["h"])
+    assert matched(before, after) == ([(0, 2), (1, 1), (2, 0)], ["g"], ["h"])
 
 
 def test_two_reports_of_one_kernel_match_whatever_its_name():
-    assert matched([kernel(0, "v1"), kernel(1, "v1")], [kernel(0, "v2")]) == ([([0, 1], [0])], [], [])
+    assert matched([kernel(0, "v1"), kernel(1, "v1")], [kernel(0, "v2")]) == ([(0, 0)], [], [])
 
 
 def test_the_typical_launch_is_the_median_of_those_with_a_time():
     launches = [kernel(index, "f", seconds=seconds) for index, seconds in enumerate([9, None, None, 1, 2])]
     assert typical(launches).index == 4
+
+
+DEMO_BEFORE, DEMO_AFTER = map(report_path, ("demo-before", "demo-after"))
+
+
+def test_a_slowdown_is_told_by_its_cause_and_not_by_figures_without_a_bearing(sassline):
+    """The source differs in how a transpose stores, at line 9."""
+    out = sassline("diff", DEMO_AFTER, DEMO_BEFORE).out
+    assert out.index("Uncoalesced accesses, new, at demo.cu:9") < out.index("DRAM throughput")
+    assert "INT32" not in out and "occupancy" not in out and "add --details" in out
+    assert "INT32 address ops" in sassline("diff", DEMO_AFTER, DEMO_BEFORE, "-d").out
+
+
+def test_a_cause_that_is_gone_has_its_line_and_its_evidence():
+    (why,) = (kernel["why"] for kernel in api.diff(DEMO_BEFORE, DEMO_AFTER)["kernels"])
+    assert [(one["cause"], one["fate"], one["source"]["line"]) for one in why["causes"]] == [("uncoalesced", "gone", 9)]
+    assert {one["figure"]: one["before"] for one in why["figures"]}["uncoalesced: sectors per request"] == 32
+
+
+def test_integer_figures_bear_on_an_integer_kernel(sassline):
+    assert "INT64 data ops" in sassline("diff", INTEGER, INTEGER, "-k", "lcg32", "--pair", "lcg32=lcg64").out
+
+
+def with_change(seconds, index=0, **change):
+    changes = [{"cause": "some_cause", "saves_pct": None, "saves_pct_range": None, **change}] if change else []
+    return kernel(index, "f", seconds=seconds, verdict={"changes": changes, "unchecked": []})
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        (with_change(1), with_change(9, advice="Do this."), "some_cause, new. Do this."),
+        (with_change(9, advice="Do this."), with_change(1), "some_cause, now gone."),
+        (kernel(0, "f", seconds=1), with_change(9, saves_pct=50), "which the first report could not look for"),
+        (
+            with_change(1, saves_pct=50, evidence={"ways": 2}),
+            with_change(4, saves_pct=45, evidence={"ways": 8}),
+            "some_cause, worse than before: costs 45% of the time",
+        ),
+    ],
+)
+def test_any_cause_of_the_verdict_is_told(before, after, said):
+    assert said in screen([before], [after])
+
+
+def test_more_work_makes_no_cause_worse():
+    before, after = ([with_change(seconds, saves_pct=50, evidence={"ways": 2})] for seconds in (1, 4))
+    assert "worse" not in screen(before, after)
+
+
+def test_the_launches_that_moved_give_the_reason_where_the_medians_did_not():
+    before = [with_change(1, index) for index in range(5)]
+    out = screen(before, [*before[:4], with_change(7, 4, saves_pct=80)])
+    assert "launch 4 against 4" in out and "some_cause, new" in out
+
+
+def test_the_function_gives_the_commands_json(sassline):
+    words = ("-k", "lcg32", "--pair", "lcg32=lcg64", "--threshold", "5%", "--format", "json")
+    found = api.diff(INTEGER, INTEGER, kernels="lcg32", pair={"lcg32": "lcg64"}, threshold=5)
+    assert found == sassline("diff", INTEGER, INTEGER, *words).json
+    with pytest.raises(api.UserError, match="matches no kernel"):
+        api.diff(INTEGER, INTEGER, kernels="nothing")
+    with pytest.raises(TypeError, match="kernel"):
+        api.diff(INTEGER, INTEGER, kernel="lcg32")

@@ -2,6 +2,8 @@
 
 import json
 import lzma
+import os
+from threading import Thread
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +11,7 @@ from markdown_it import MarkdownIt
 
 from sassline import api
 from sassline.render import markdown
+from sassline.render.document import Document
 from tools.recorded import FIXTURES, report_path
 
 PASSED, FAILED, BAD_INPUT, MISSING_DATA, NO_MATCH = range(5)
@@ -53,8 +56,7 @@ def gate(sassline, saved):
         pytest.param({"a": [10], "b": [900]}, {"a": [20], "b": [500]}, ["a"], id="hidden by a gain"),
         pytest.param({"a": [100]}, {"a": [100], "b": [10]}, ["all kernels"], id="a new kernel"),
         pytest.param({"a": [100], "b": [50]}, {"a": [100], "c": [50]}, [], id="renamed"),
-        pytest.param({"a": [3.2]}, {"a": [3.9]}, [], id="noise"),
-        pytest.param({"a": [3] * 400}, {"a": [3.3] * 400}, [], id="noise in every launch"),
+        pytest.param({"a": [2] * 400}, {"a": [2] * 440}, ["a", "all kernels"], id="noise adds no launches"),
         pytest.param({"a": [3] * 400}, {"a": [3.7] * 400}, ["a", "all kernels"], id="too steady for noise"),
         pytest.param({"a": [3] * 400}, {"a": [3] * 400, "b": [99]}, ["all kernels"], id="noise hides no new kernel"),
         pytest.param({"a<64>": [9], "b": [900]}, {"a<128>": [20], "b": [900]}, ["a"], id="retuned"),
@@ -68,6 +70,92 @@ def test_what_fails_the_gate(gate, old, new, failing):
     run = gate(old, new, "--format", "json")
     assert [row["name"] for row in run.json["checks"] if row["status"] != "passed"] == failing
     assert run.code == (FAILED if failing else PASSED)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words", "unknown"),
+    [
+        pytest.param({"a": [3.2]}, {"a": [3.9]}, "", ["a", "all kernels"], id="noise"),
+        pytest.param({"a": [2] * 1000}, {"a": [2.5] * 1000}, "", ["a", "all kernels"], id="noise in every launch"),
+        pytest.param({"a": [3.2], "b": [99]}, {"a": [3.9], "b": [99]}, "--allow-noise", [], id="noise allowed"),
+        pytest.param({"a": [3.2]}, {"a": [3.9]}, "--allow-noise", ["all kernels"], id="but not in the whole"),
+        pytest.param({"a": [99]}, {"b": [9]}, "", ["all kernels"], id="another program"),
+        pytest.param({"a": [99]}, {"b": [9]}, "--pair a=b", [], id="paired"),
+        pytest.param({"a": [99], "c": [9]}, {"b": [9], "c": [99]}, "--pair a=b -k a", [], id="paired and chosen"),
+        pytest.param({"a": [50], "b": [50]}, {"a": [50]}, "", ["all kernels"], id="half is gone"),
+        pytest.param({"a": [51], "b": [49]}, {"a": [51]}, "", [], id="under half is gone"),
+        pytest.param({"a": [9], "b1": [50], "b2": [50]}, {"a": [9]}, "--allow-gone regex:^b", [], id="allowed"),
+        pytest.param(
+            {"a": [9], "b": [9], "c": [50]}, {"a": [9]}, "--allow-gone b", ["all kernels"], id="another allowed"
+        ),
+        pytest.param({"a": [9] * 100}, {"a": [90]}, "", ["all kernels"], id="cut short"),
+        pytest.param({"a": [9] * 100}, {"a": [90]}, "--allow-gone a", [], id="batched"),
+        pytest.param(
+            {"a<1>": [9], "a<2>": [99]}, {"a<3>": [50], "a<4>": [50]}, "", ["a", "all kernels"], id="which instance"
+        ),
+        pytest.param({"a<1>": [9], "a<2>": [99]}, {"a<3>": [9], "a<4>": [50]}, "--pair a<1>=a<3>", [], id="this one"),
+    ],
+)
+def test_what_was_not_checked_is_unknown(gate, old, new, words, unknown):
+    run = gate(old, new, *words.split(), "--format", "json")
+    assert [row["name"] for row in run.json["checks"] if row["status"] != "passed"] == unknown
+    assert run.code == (MISSING_DATA if unknown else PASSED)
+
+
+def test_a_pair_keeps_instances_apart(gate):
+    run = gate({"a<1>": [9], "a<2>": [900]}, {"b<2>": [800], "b<1>": [20]}, "--pair", "a=b")
+    assert run.code == FAILED and "FAILED  b<1>: at most 5% slower: 9 us -> 20 us" in run.out
+
+
+@pytest.mark.parametrize("option", ["--nvtx-exclude", "--nvtx-include"])
+def test_a_range_that_one_side_lacks_is_unknown(sassline, tmp_path, option):
+    launches = api.analyse(report_path("nvtx"))
+    (bare := tmp_path / "bare.json").write_text(json.dumps([launch | {"nvtx": []} for launch in launches]))
+    words = ("check", report_path("nvtx"), "--max-slowdown", 5, option, "step/", "--baseline")
+    run = sassline(*words, bare)
+    assert run.code == MISSING_DATA and f"{option} step/ matches only in the second report" in run.out
+    assert sassline(*words, report_path("nvtx")).code == PASSED
+
+
+def test_a_name_that_chooses_a_kernel_on_one_side_only_is_unknown(sassline, saved):
+    old, new = saved("old", {"a<(int)4>": [9], "b": [900]}), saved("new", {"a<4>": [40], "b": [900]})
+    words = ("--kernel-name-base", "demangled", "-k", "regex:<4>|b")
+    run = sassline("check", new, "--baseline", old, "--max-slowdown", 5, *words)
+    assert run.code == MISSING_DATA and "choose a in one report" in run.out
+    assert "choose a in one report" in sassline("diff", old, new, *words).out
+
+
+def test_another_compute_capability_is_another_gpu(sassline, saved):
+    old, new = (saved(cc, {"a": [9]}, device=None, compute_capability=cc) for cc in ("8.0", "9.0"))
+    assert sassline("check", new, "--baseline", old, "--max-slowdown", 5).code == MISSING_DATA
+
+
+@pytest.mark.parametrize("pack", [bytes, lzma.compress])
+@pytest.mark.parametrize("is_json", [True, False])
+def test_a_baseline_may_be_compressed_or_a_pipe(sassline, tmp_path, pack, is_json):
+    data = pack(json.dumps(api.analyse(APPLICATION)).encode() if is_json else APPLICATION.read_bytes())
+    (file := tmp_path / "file").write_bytes(data)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    for sent, code in ((data, PASSED), (data[:-40], BAD_INPUT)):
+        Thread(target=pipe.write_bytes, args=[sent], daemon=True).start()
+        run = sassline("check", APPLICATION, "--baseline", pipe, "--max-slowdown", "5%")
+        assert run.code == code and all(str(pipe) in error for error in run.errors)
+    assert sassline("check", APPLICATION, "--baseline", file, "--max-slowdown", "5 %").code == PASSED
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "junit"])
+def test_a_failure_has_its_reason(sassline, form):
+    words = (report_path("demo-before"), "--baseline", report_path("demo-after"), "--max-slowdown", 5)
+    run = sassline("check", *words, "--format", form)
+    assert run.code == FAILED and "Uncoalesced accesses, new, at demo.cu:9" in run.out and "DRAM throughput" in run.out
+
+
+def test_the_function_gives_the_commands_json(sassline):
+    found = api.check(FEWER_SMS, baseline=INTEGER, max_slowdown=5, kernels="lcg32", max_time="1s")
+    words = ("--baseline", INTEGER, "--max-slowdown", 5, "-k", "lcg32", "--max-time", "1s", "--format", "json")
+    assert found["result"] == "failed" and found == sassline("check", FEWER_SMS, *words).json
+    with pytest.raises(api.UserError, match="nowhere"):
+        api.check(INTEGER, baseline="nowhere", max_slowdown=5)
 
 
 def test_kernels_that_are_new_or_gone_are_named(gate):
@@ -110,7 +198,7 @@ def test_a_slowdown_on_fewer_sms_fails_and_says_so_first(sassline):
 
 @pytest.mark.parametrize("other", ["mma-quick", "mma-roofline"])
 def test_another_recording_of_the_same_program_passes(sassline, other):
-    words = ("--baseline", report_path("mma"), "--max-slowdown", 2)
+    words = ("--baseline", report_path("mma"), "--max-slowdown", 2, "--allow-noise", "--allow-gone", "int4_emulated")
     assert sassline("check", report_path(other), *words).code == PASSED
 
 
@@ -191,7 +279,7 @@ def test_markdown_shows_a_name_as_it_is(sassline, saved):
 
 
 def test_markdown_fits_in_a_comment():
-    text = markdown.document(f"line {number}" for number in range(20_000))
+    text = markdown.written(Document([f"line {number}" for number in range(20_000)]))
     assert len(text) < 65_536 and text.startswith("line 0\n") and "left out" in text
 
 

@@ -9,11 +9,12 @@ from sassline.compare.checks import check, requirements
 from sassline.compare.checks.slowdown import Limit
 from sassline.compare.diff import difference
 from sassline.compare.diff.launches import Brief
-from sassline.compare.records import Loaded
+from sassline.compare.loading import Loaded
 from sassline.errors import UserError
 from sassline.inputs.origin import Origin
 from sassline.inputs.saved_json import read_json
-from sassline.render.difference import as_markdown
+from sassline.inputs.selection import Selection
+from sassline.render.difference import parts
 from sassline.run.figures import FIGURES, named
 from tools.recorded import report_path
 
@@ -67,9 +68,9 @@ def test_no_damage_gives_a_traceback(text, tmp_path, value):
         except UserError:
             refused += 1
             continue
-        assert check(Loaded(launches), REQUIRED, Loaded(whole), Limit(5)).checks
+        assert check(Loaded(launches), REQUIRED, Loaded(whole), Limit(5), Selection()).checks
         for sides in ((whole, launches), (launches, whole)):
-            assert list(as_markdown(difference(*sides, 2, {}), 2))
+            assert list(parts(difference(*sides, 2, {}), 2))
     assert refused
 
 

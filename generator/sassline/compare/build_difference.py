@@ -1,13 +1,13 @@
 """What differs between two builds. The fields of these records are the JSON of `sassline diff` on compiled code."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sassline.builds import wording
 from sassline.builds.kernels import Entry
 from sassline.builds.loops import Loop
 from sassline.compare.diff.conditions import Change
-from sassline.errors import UserError
+from sassline.compare.matching import Match, Step, joined, match, refined
 from sassline.inputs.binaries.catalogue import Target
 from sassline_core.count.integer.roles import ROLES
 from sassline_core.count.integer.work import WIDTHS
@@ -15,7 +15,6 @@ from sassline_core.count.integer.work import WIDTHS
 COUNT, BYTES, CYCLES, PERCENT, WORDS = "count", "B", "cycles", "%", "text"
 
 _Figures = dict[str, tuple[str, float | str | None]]
-_Pair = tuple[Entry, Entry]
 
 
 class Side(NamedTuple):
@@ -45,42 +44,20 @@ def difference(
     before: Sequence[Entry], after: Sequence[Entry], threshold_pct: float, renamed: Mapping[str, str]
 ) -> Difference:
     """Kernels are matched within a target. Two builds for one target each are compared whichever those are."""
-    for pair in renamed.items():
-        for name, side, which in zip(pair, (before, after), ("first", "second"), strict=True):
-            if all(entry.name != name for entry in side):
-                raise UserError(f"--pair {'='.join(pair)}: the {which} build has no kernel {name}")
     across = all(len({entry.label for entry in side}) == 1 for side in (before, after))
-
-    def chip(entry: Entry) -> object:
-        return across or Target.named(entry.gpu or entry.target).cc
-
-    old = [entry for entry in before if entry.name not in renamed.values() or entry.name in renamed]
-    new = [entry for entry in after if entry.name not in renamed or entry.name in renamed.values()]
-    pairs: list[_Pair] = []
-    keys: tuple[Callable[[Entry, str], Hashable], ...] = (
-        lambda entry, name: (name, entry.mangled_name, entry.label, tuple(_figures(entry, 0).items())),
-        lambda entry, name: (name, entry.full_name[1], entry.label),
-        lambda entry, name: (name, entry.full_name[1], chip(entry)),
-        lambda entry, name: (name, _template(entry), chip(entry)),
-    )
-    for key in keys:
-        waiting: dict[Hashable, list[Entry]] = {}
-        for entry in new:
-            waiting.setdefault(key(entry, entry.name), []).append(entry)
-        left = []
-        for entry in old:
-            if same := waiting.get(key(entry, renamed.get(entry.name, entry.name))):
-                pairs.append((entry, same.pop(0)))
-            else:
-                left.append(entry)
-        old, new = left, [entry for same in waiting.values() for entry in same]
-    pairs.sort(key=lambda pair: (pair[0].name, Target.named(pair[0].target)))
-    return Difference([_compare(*pair, threshold_pct) for pair in pairs], [*map(_side, old)], [*map(_side, new)])
+    steps: list[Step[Entry]] = [
+        (lambda entry: (entry.label, tuple(_figures(entry, 0).items())), _in_order),
+        (lambda entry: entry.label, _in_order),
+        (lambda entry: across or Target.named(entry.gpu or entry.target).cc, _in_order),
+    ]
+    matches, gone, new = refined(match(before, after, renamed), steps)
+    pairs = sorted(zip(*joined(matches), strict=True), key=lambda pair: (pair[0].name, Target.named(pair[0].target)))
+    return Difference([_compare(*pair, threshold_pct) for pair in pairs], [*map(_side, gone)], [*map(_side, new)])
 
 
-def _template(entry: Entry) -> str:
-    """Its template arguments: a kernel whose parameters changed is still the same, and another instance is not."""
-    return (entry.demangled_name or "").partition(f"{entry.name}<")[2].rpartition(">(")[0]
+def _in_order(before: Sequence[Entry], after: Sequence[Entry]) -> Iterator[Match[Entry]]:
+    """A cache can hold several builds of one kernel."""
+    return (Match([old], [new]) for old, new in zip(before, after, strict=False))
 
 
 def _side(entry: Entry) -> Side:
@@ -103,10 +80,7 @@ def _compare(before: Entry, after: Entry, threshold_pct: float) -> Compared:
 
 def _moved(change: Change, threshold_pct: float) -> bool:
     """Resources are exact, and one register can cost a block, so the threshold is only for the amount of code."""
-    _, _, before, after = change
-    if isinstance(before, int) and isinstance(after, int) and change.figure.endswith("instructions"):
-        return abs(after - before) > threshold_pct * before / 100
-    return before != after and None not in (before, after)
+    return change.moved(threshold_pct if change.figure.endswith("instructions") else 0)
 
 
 def _figures(entry: Entry, loops: int) -> _Figures:

@@ -1,14 +1,18 @@
 """Reads back what `sassline report --format json` or `sassline.api.analyse` gave, of this or an earlier release."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sassline.errors import UserError
+from sassline.inputs import kinds
+from sassline.inputs.reader import holds_measurements
 
 T = TypeVar("T")
-_START_BYTES = 64
+_MOST_BYTES = 4 << 30
+_START = re.compile(rb'[\xbb-\xff]*\s*(\{\s*["}]|\[\s*[{\]])')
 
 
 def _is_number(value: Any) -> bool:
@@ -34,18 +38,20 @@ _FORM = {
 }
 _CHANGE = {
     "cause": str,
-    "saves_pct": _is_number,
-    "saves_pct_range": (_is_number, _is_number),
+    "saves_pct?": _is_number,
+    "saves_pct_range?": (_is_number, _is_number),
+    "advice?": str,
+    "evidence?": {"*?": _is_number},
     "source?": {"file": str, "line": int},
 }
 _LAUNCH = {
-    **_optional(str, "name demangled_name mangled_name device file workload"),
+    **_optional(str, "name demangled_name mangled_name device compute_capability file workload"),
     **_optional(_is_amount, "seconds clock_hz sms index process"),
     **_optional([_is_amount], "grid block"),
     "failed?": bool,
     "nvtx?": [{"domain?": str, "name": str, "nested": bool}],
     "missing?": [{"analysis": str, "reason": lambda text: text and isinstance(text, str), "collect_with?": str}],
-    "verdict?": {"changes": [_CHANGE], "harmless": [str], "unchecked": [str]},
+    "verdict?": {"limit?": str, "changes": [_CHANGE], "harmless": [str], "unchecked": [str]},
     "integer?": {
         **_optional(_is_amount, "ops_per_second ceiling_ops_per_second"),
         "ops?": {"*?": {"*?": _is_amount}},
@@ -62,8 +68,12 @@ _LAUNCH = {
         "evidence": str,
         "forms": [_FORM],
     },
-    "bound?": {"class?": str, "fewest_sms?": _is_amount},
-    "roofline?": {"work": str, **_optional(_is_amount, "roof_pct roof_ops_per_second")},
+    "bound?": {"class?": str, "fewest_sms?": _is_amount, "loads_pct?": {"*?": _is_amount}},
+    "roofline?": {
+        "work": str,
+        **_optional(_is_amount, "roof_pct roof_ops_per_second ops_per_second"),
+        "memory?": {"*?": _optional(_is_amount, "bytes bytes_per_second")},
+    },
 }
 
 
@@ -90,15 +100,8 @@ def _number(text: str) -> float:
 
 
 def is_json(path: Path) -> bool:
-    """A pipe is not looked into, since its bytes could not be read again."""
-    try:
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            start = file.read(_START_BYTES)
-    except OSError:
-        return False
-    return start.decode(json.detect_encoding(start), "ignore").lstrip().startswith(("{", "["))
+    """Of a file that may be compressed. A program's own output, ahead of an export, may start like JSON."""
+    return bool(_START.match(kinds.start_of(path, 256).replace(b"\0", b""))) and not holds_measurements(path)
 
 
 def read_json(path: Path, schema: int, keep: Callable[[Mapping[str, Any]], T]) -> tuple[list[T], list[str]]:
@@ -113,10 +116,14 @@ def read_json(path: Path, schema: int, keep: Callable[[Mapping[str, Any]], T]) -
         return (keep(found),)
 
     try:
-        document = json.loads(path.read_bytes(), object_hook=launch_or_other, parse_float=_number)
+        with path.open("rb") as file:
+            text = kinds.unpacked(file).read(_MOST_BYTES + 1)
+        if len(text) > _MOST_BYTES:
+            raise UserError(f"{path}: the JSON is over the limit of {_MOST_BYTES >> 30} GiB")
+        document = json.loads(text, object_hook=launch_or_other, parse_float=_number)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
+    except (ValueError, RecursionError, EOFError, *kinds.BAD_PACKING) as error:
         raise UserError(f"{path}: the JSON is damaged or cut short: {error}") from None
     document = document if isinstance(document, dict) else {"kernels": document}
     if document.get("schema", schema) != schema:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sassline.errors import UserError
+from sassline.inputs.framing import check_size
 
 _OWN_FILES = Path("/proc/self/fd")
 
@@ -35,6 +36,15 @@ class Scratch:
         except OSError as error:
             raise _no_room(error) from None
         self.size += len(data)
+
+
+def copy_of_pipe(path: Path) -> Scratch:
+    copy = Scratch()
+    with path.open("rb") as pipe:
+        while piece := pipe.read(1 << 20):
+            copy.append(piece)
+            check_size(copy.size)
+    return copy
 
 
 def _discard(number: int, path: Path) -> None:

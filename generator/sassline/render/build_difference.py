@@ -1,28 +1,19 @@
-"""`sassline diff` on two builds, for a terminal and as Markdown."""
+"""`sassline diff` on two builds, as the parts of a document."""
 
 from collections.abc import Iterator
-
-from rich.console import RenderableType
 
 from sassline.builds import wording
 from sassline.compare.build_difference import BYTES, PERCENT, Difference, Side
 from sassline.compare.diff.conditions import Change
 from sassline.inputs.names import short_names
-from sassline.render import terminal, text
+from sassline.render import text
+from sassline.render.document import Heading, Part
 from sassline_core.present.findings import Table
 
 _MOST_NAMES = 20
 
 
-def as_text(found: Difference) -> Iterator[RenderableType]:
-    for part in parts(found):
-        if isinstance(part, Table):
-            yield from (terminal.inert(part.title, "bold"), terminal.table(part), "")
-        else:
-            yield terminal.inert(part)
-
-
-def parts(found: Difference) -> Iterator[Table | str]:
+def parts(found: Difference) -> Iterator[Part]:
     sides = [*(side for kernel in found.kernels for side in kernel[:2]), *found.only_before, *found.only_after]
     short = short_names((side.name, side.demangled_name) for side in sides)
 
@@ -33,7 +24,8 @@ def parts(found: Difference) -> Iterator[Table | str]:
     lists: dict[str, list[str]] = {}
     for before, after, changes, not_compared in found.kernels:
         if changes:
-            yield Table(title(before, after), ("Figure", "Before", "After"), tuple(map(_row, changes)))
+            yield Heading(title(before, after))
+            yield Table("", ("Figure", "Before", "After"), tuple(map(_row, changes)))
         if reason := before.unread or after.unread:
             lists.setdefault(f"Code not compared ({reason})", []).append(title(before, after))
         elif not_compared:

@@ -1,16 +1,13 @@
-"""`sassline diff` in words and tables."""
+"""`sassline diff` on two reports, as the parts of a document."""
 
 from collections.abc import Callable, Iterator
 
-from rich.console import RenderableType
-from rich.text import Text
-
-from sassline.compare.diff import Compared, Difference, Side
-from sassline.compare.diff.conditions import CLOCK, DEVICE, SMS, Change
-from sassline.compare.diff.saving import Saving
-from sassline.render import markdown, terminal, text
-from sassline.render.terminal import inert
-from sassline_core.base.wording import listed, percent, scaled
+from sassline.compare.diff import LAUNCHES, TOTAL, Compared, Difference, Side
+from sassline.compare.diff.conditions import CLOCK, CONDITIONS, DEVICE, SMS, Change
+from sassline.compare.diff.why import Cause, Fate, Saving, Why
+from sassline.render import text
+from sassline.render.document import Heading, Part, Tone, Toned
+from sassline_core.base.wording import counted, listed, located, percent, scaled
 from sassline_core.present.figures import COUNT, INTENSITY, PERCENT, SECONDS, significant
 from sassline_core.present.findings import Table
 from sassline_core.present.verdict.advice import LABELS
@@ -21,36 +18,48 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     INTENSITY: lambda value: f"{significant(value)} op/byte",
     COUNT: text.figure,
 }
-_FATES = {True: ", now gone", False: ", still there", None: ""}
+_FATES = {
+    Fate.NEW: "new",
+    Fate.LARGER: "worse than before",
+    Fate.FOUND: "which the first report could not look for",
+    Fate.GONE: "now gone",
+    Fate.SMALLER: "less than before",
+}
+_MOST_IN_A_REASON = 4
 _CONDITIONS = {DEVICE: "the GPU", SMS: "the number of SMs", CLOCK: "the SM clock"}
 
 
-def as_text(found: Difference, threshold_pct: float) -> Iterator[RenderableType]:
-    if opening := list(_opening(found)):
-        yield from (inert(line, "bold") for line in [*opening, ""])
-    for kernel in filter(_is_shown, found.kernels):
-        launches = f"  launch {kernel.before.median_index} against {kernel.after.median_index}"
-        yield Text.assemble(inert(_name(kernel), "bold"), (launches, "dim"))
-        for part in _parts(kernel, threshold_pct):
-            yield terminal.table(part) if isinstance(part, Table) else inert(part)
-        yield ""
-    for title, names in _lists(found, threshold_pct).items():
-        yield Text.assemble((f"{title}: ", "bold"), inert(", ".join(names)))
-    if found.gone and found.new:
-        yield Text("To compare kernels of different names, add --pair OLD=NEW.", "dim")
-
-
-def as_markdown(found: Difference, threshold_pct: float) -> Iterator[markdown.Part]:
+def parts(found: Difference, threshold_pct: float, details: bool = False) -> Iterator[Part]:
     """The kernels whose time moved most come first."""
 
     def moved_seconds(kernel: Compared) -> float:
         return abs((kernel.after.total_seconds or 0) - (kernel.before.total_seconds or 0))
 
-    yield from _opening(found)
-    yield from (f"{title}: {', '.join(names)}" for title, names in _lists(found, threshold_pct).items())
-    for kernel in sorted(filter(_is_shown, found.kernels), key=moved_seconds, reverse=True):
-        yield markdown.Heading(4, _name(kernel))
-        yield from _parts(kernel, threshold_pct)
+    yield from (Toned(line, Tone.WARNING) for line in found.one_sided)
+    if found.conditions:
+        yield Toned(conditions_line(found.conditions), Tone.STRONG)
+    if found.total:
+        yield Toned(f"In all: {'; '.join('{} {} -> {} ({})'.format(*row(one)) for one in found.total)}.", Tone.STRONG)
+    for side, which in ((found.gone, "first"), (found.new, "second")):
+        if side:
+            yield f"Only in the {which} report: {', '.join(map(with_total, side))}"
+    if found.gone and found.new:
+        yield Toned("To compare kernels of different names, add --pair OLD=NEW.", Tone.FAINT)
+    moved = any([found.conditions, found.total, found.gone, found.new, *(kernel.changes for kernel in found.kernels)])
+    still: dict[str, list[str]] = {}
+    for kernel in sorted(found.kernels, key=lambda kernel: -moved_seconds(kernel) * bool(kernel.changes)):
+        if kernel.changes or kernel.not_compared:
+            yield from _kernel(kernel, threshold_pct, details)
+        else:
+            still.setdefault(_stillness(kernel, threshold_pct, moved), []).append(_name(kernel))
+    yield from (f"{title}: {', '.join(dict.fromkeys(names))}" for title, names in still.items())
+
+
+def reasons(why: Why) -> tuple[str, ...]:
+    """For a slowdown: what is new or worse, and the first figures other than the time."""
+    causes = [_cause(one) for one in why.causes if one.fate not in (Fate.GONE, Fate.SMALLER)]
+    figures = ["{} {} -> {}".format(*row(one)) for one in why.figures if one.unit != SECONDS][:_MOST_IN_A_REASON]
+    return (*causes, *([f"Launch {why.after_index}: {', '.join(figures)}."] if figures else []))
 
 
 def conditions_line(conditions: list[Change]) -> str:
@@ -61,7 +70,7 @@ def conditions_line(conditions: list[Change]) -> str:
 def row(change: Change) -> tuple[str, ...]:
     before, after = change.before, change.after
     if not (isinstance(before, int | float) and isinstance(after, int | float)):
-        return (change.figure, str(before), str(after), "")
+        return (change.figure, *("-" if value is None else text.figure(value) for value in (before, after)), "")
     shown = _FORMATS.get(change.unit, lambda value: scaled(value, change.unit))
     if change.unit == PERCENT:
         moved = f"{after - before:+.1f} points"
@@ -70,17 +79,6 @@ def row(change: Change) -> tuple[str, ...]:
     else:
         moved = f"{significant(after / before)}x" if after >= 2 * before else f"{after / before - 1:+.1%}"
     return (change.figure, shown(before), shown(after), moved)
-
-
-def _opening(found: Difference) -> Iterator[str]:
-    if found.conditions:
-        yield conditions_line(found.conditions)
-    if found.total:
-        yield f"In all: {'; '.join('{} {} -> {} ({})'.format(*row(change)) for change in found.total)}."
-
-
-def _is_shown(kernel: Compared) -> bool:
-    return bool(kernel.changes or kernel.not_compared)
 
 
 def _stillness(kernel: Compared, threshold_pct: float, anything_moved: bool = True) -> str:
@@ -96,17 +94,6 @@ def _stillness(kernel: Compared, threshold_pct: float, anything_moved: bool = Tr
     )
 
 
-def _lists(found: Difference, threshold_pct: float) -> dict[str, list[str]]:
-    moved = any([found.conditions, found.total, found.gone, found.new, *(kernel.changes for kernel in found.kernels)])
-    lists: dict[str, list[str]] = {}
-    for kernel in found.kernels:
-        if not _is_shown(kernel):
-            lists.setdefault(_stillness(kernel, threshold_pct, moved), []).append(_name(kernel))
-    lists["Only in the first report"] = list(map(with_total, found.gone))
-    lists["Only in the second report"] = list(map(with_total, found.new))
-    return {title: list(dict.fromkeys(names)) for title, names in lists.items() if names}
-
-
 def with_total(kernel: Side) -> str:
     facts = [f"{kernel.launches:,} launches"] if kernel.launches > 1 else []
     facts += [text.duration(kernel.total_seconds)] if kernel.total_seconds else []
@@ -118,14 +105,22 @@ def _name(kernel: Compared) -> str:
     return " -> ".join(dict.fromkeys((kernel.before.short_name, kernel.after.short_name)))
 
 
-def _parts(kernel: Compared, threshold_pct: float) -> Iterator[str | Table]:
-    before, after = kernel.before, kernel.after
-    if kernel.saving:
-        yield from _saving(kernel.saving, any(change.figure == "time" for change in kernel.changes))
+def _kernel(kernel: Compared, threshold_pct: float, details: bool) -> Iterator[Part]:
+    before, after, why = kernel.before, kernel.after, kernel.why
+    launches = why[:2] if why and not details else (before.median_index, after.median_index)
+    yield Heading(_name(kernel), "launch {} against {}".format(*launches))
+    if why:
+        yield from _causes(why, kernel.saving)
     if before.launches > 1 or after.launches > 1:
-        yield f"The medians of {before.launches:,} and {after.launches:,} launches, and their totals."
-    if kernel.changes:
-        yield Table("", ("Figure", "Before", "After", "Change"), tuple(map(row, kernel.changes)))
+        which = "medians of" if launches == (before.median_index, after.median_index) else "largest change among"
+        yield f"The {which} {before.launches:,} and {after.launches:,} launches, and their totals."
+    shown = kernel.changes
+    if why and not details:
+        shown = [*(one for one in shown if one.figure in (*CONDITIONS, TOTAL, LAUNCHES)), *why.figures]
+    if shown:
+        yield Table("", ("Figure", "Before", "After", "Change"), tuple(map(row, shown)))
+    if others := {one.figure for one in kernel.changes} - {one.figure for one in shown}:
+        yield Toned(f"{counted(len(others), 'other figure')} moved: add --details.", Tone.FAINT)
     if not kernel.changes or before.failed or after.failed:
         yield f"{_stillness(kernel, threshold_pct)}."
     for side, which in (("before", "first"), ("after", "second")):
@@ -133,11 +128,29 @@ def _parts(kernel: Compared, threshold_pct: float) -> Iterator[str | Table]:
             yield f"Unknown in the {which} report: {text.some(names)}."
 
 
-def _saving(saving: Saving, time_moved: bool) -> Iterator[str]:
-    """Each cause that is gone; or else, if the time moved, the first."""
-    shown = [one for one in saving.predicted if one.gone] or saving.predicted[:time_moved]
-    measured = percent(abs(saving.measured_pct)) + (" saved" if saving.measured_pct >= 0 else " slower")
-    for one in shown:
-        cause = LABELS.get(one.cause, one.cause) + _FATES[one.gone]
-        predicted = "{} ({:.0f} to {:.0f}%)".format(percent(one.saves_pct), *one.saves_pct_range)
-        yield f"{cause}: predicted to save {predicted}; measured {measured}."
+def _causes(why: Why, saving: Saving | None) -> Iterator[str]:
+    """Beside the measured saving stands that predicted for each cause that is gone, or else for the first."""
+    predictions = {}
+    for one in saving.predicted if saving else ():
+        if saving and one.saves_pct and one.saves_pct_range:
+            predicted = "{} ({:.0f} to {:.0f}%)".format(percent(one.saves_pct), *one.saves_pct_range)
+            measured = percent(abs(saving.measured_pct)) + (" saved" if saving.measured_pct >= 0 else " slower")
+            predictions[one.cause] = f"predicted to save {predicted}; measured {measured}"
+    yield from (_cause(one, predictions.get(one.cause, "")) for one in why.causes)
+    if (
+        saving
+        and (first := saving.predicted[0]).cause in predictions
+        and all(one.fate == Fate.NEW for one in why.causes)
+    ):
+        label = LABELS.get(first.cause, first.cause) + ("" if first.gone is None else ", still there")
+        yield f"{label}: {predictions[first.cause]}."
+
+
+def _cause(one: Cause, prediction: str = "") -> str:
+    label = f"{LABELS.get(one.cause, one.cause)}, {_FATES[one.fate]}"
+    place = one.source and located(one.source["file"], one.source["line"])
+    if one.fate == Fate.GONE:
+        return ": ".join(filter(None, [label, prediction])) + (f". It was at {place}." if place else ".")
+    label += f", at {place}" if place else ""
+    cost = f": costs {percent(one.saves_pct)} of the time" if one.saves_pct else ""
+    return f"{label}{cost}. {one.advice or ''}".rstrip()

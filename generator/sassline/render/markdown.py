@@ -1,10 +1,9 @@
-"""Markdown for a pull request, in which no name or path takes effect as markup, and no folder is named."""
+"""A document as Markdown for a pull request, in which no name or path acts as markup, and no folder is named."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
 
-from sassline.render.private import without_folders
+from sassline.render.document import Document, Heading, Items, Part, Results, Toned, worst_first
+from sassline.render.private import problem, without_folders
 from sassline.render.text import numeric_columns, printable
 from sassline_core.present.findings import Table
 
@@ -16,31 +15,36 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"}  # the las
 _MARKUP = re.compile(r"(?P<bare>(?<=[^\W_])_+(?=[^\W_]))|[&<>@\\`*_\[\]|~$#]|:(?=//)")
 
 
-class Heading(NamedTuple):
-    level: int
-    words: str
-
-
-Part = Heading | Table | str
-
-
-def document(parts: Iterable[Part]) -> str:
-    """Cut at the end of a line where it is too long, so what matters most must come first."""
-    text = "\n\n".join(map(_block, parts)) + "\n"
+def written(document: Document) -> str:
+    """Cut at the end of a line where it is too long."""
+    title = [f"### {_inert(document.title)}"] if document.title else []
+    text = "\n\n".join([*title, *map(_block, [*map(problem, document.problems), *document.parts])]) + "\n"
     if len(text) <= MOST_CHARACTERS:
         return text
     return text[:MOST_CHARACTERS].rpartition("\n")[0] + "\n\nThe rest is left out. `--format text` has it all.\n"
 
 
 def _block(part: Part) -> str:
-    if isinstance(part, str):
-        return _inert(part)
-    if isinstance(part, Heading):
-        return f"{'#' * part.level} {_inert(part.words)}"
+    match part:
+        case str(words) | Toned(words):
+            return _inert(words)
+        case Heading(words, note):
+            return f"#### {_inert(words)}" + (f"\n\n{_inert(note)}" if note else "")
+        case Items(items):
+            return "\n".join(f"- {_inert(item)}" for item in items)
+        case Results():
+            return _block(_table(part))
     rule = ["--:" if numeric else "---" for numeric in numeric_columns(part)]
     rows = [map(_inert, part.header), rule, *(map(_inert, row) for row in part.rows)]
-    title = f"#### {_inert(part.title)}\n\n" if part.title else ""
-    return title + "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _table(results: Results) -> Table:
+    rows = (
+        (one.status.upper(), one.subject, one.requirement, one.message)
+        for one in sorted(results.folded(), key=worst_first)
+    )
+    return Table("", ("Result", "Kernel", "Requirement", "Evidence"), tuple(rows))
 
 
 def _inert(words: str) -> str:

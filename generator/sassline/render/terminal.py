@@ -1,7 +1,7 @@
 """Text and tables for a terminal, or for a pipe."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TextIO
 
 from rich import box
@@ -13,6 +13,7 @@ from rich.text import Text
 
 from sassline.inputs.names import ELLIPSIS
 from sassline.render import text
+from sassline.render.document import Document, Heading, Items, Results, Toned
 from sassline_core.present.findings import Table
 
 PROSE_WIDTH = 120
@@ -36,6 +37,28 @@ def lines(console: Console, *parts: RenderableType) -> Iterator[str]:
 
 def show(console: Console, *parts: RenderableType) -> None:
     console.file.writelines(lines(console, *parts))
+
+
+def written(console: Console, document: Document) -> Iterator[str]:
+    """Its lines. A heading has an empty one above it, and so has whatever follows a table."""
+    for last, part in pairwise([None, *document.parts]):
+        if last is not None and (isinstance(part, Heading) or isinstance(last, Table)):
+            yield "\n"
+        match part:
+            case str(words) if not console.is_terminal:
+                yield f"{text.printable(words)}\n"
+            case str(words):
+                yield from lines(console, inert(words))
+            case Toned(words, tone):
+                yield from lines(console, inert(words, tone))
+            case Heading(words, note):
+                yield from lines(console, Text.assemble(inert(words, "bold"), inert(f"  {note}", "dim")))
+            case Items(items):
+                yield from lines(console, *(indented(inert(item)) for item in items))
+            case Results():
+                yield from (f"{text.printable(line)}\n" for result in part.folded() for line in result.lines)
+            case Table():
+                yield from lines(console, table(part))
 
 
 def table(content: Table) -> grids.Table:

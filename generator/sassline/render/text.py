@@ -1,13 +1,14 @@
 """Words and numbers that the terminal and the page print alike."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from sassline.inputs.schema import KERNEL
 from sassline.pack.specs.model import Section
 from sassline.run.results import Identity
 from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import UNKNOWN, counted, located, scaled
+from sassline_core.base.wording import some as some
 from sassline_core.present.figures import in_header
 from sassline_core.present.findings import Table, View
 
@@ -56,11 +57,6 @@ def launch_facts(identity: Identity) -> list[str]:
         identity.compute_capability and f"cc {identity.compute_capability}",
     ]
     return [fact for fact in facts if isinstance(fact, str)]
-
-
-def some(names: Iterable[str], most: int = 4) -> str:
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:most]) + (f" and {len(distinct) - most:,} more" if len(distinct) > most else "")
 
 
 def place(source: SourceLine | None) -> str:

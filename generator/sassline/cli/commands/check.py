@@ -1,3 +1,4 @@
+import io
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -5,12 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sassline.cli import builds
-from sassline.cli.options import reads_reports
-from sassline.errors import UserError
+from sassline.cli.options import percentage, reads_reports
 from sassline.render.formats import named_by
 
 if TYPE_CHECKING:
-    from sassline.compare.checks import Checked
     from sassline.run.request import Request
 
 
@@ -32,13 +31,27 @@ def command(
         Path | None, _requirement(metavar="OLD", help="A report or its JSON, for --max-slowdown.")
     ] = None,
     max_slowdown: Annotated[
-        float | None, _requirement(metavar="PCT", help="No kernel's total time, nor the whole, has grown by more.")
+        float | None,
+        _requirement(
+            metavar="PCT", parser=percentage, help="No kernel's total time, nor the whole, has grown by more."
+        ),
     ] = None,
+    pair: Annotated[
+        list[str] | None, _requirement(metavar="OLD=NEW", help="A kernel of the baseline has a new name. Repeatable.")
+    ] = None,
+    allow_gone: Annotated[
+        list[str] | None,
+        _requirement(metavar="NAME", help="This kernel, named as for -k, may be gone or run less often. Repeatable."),
+    ] = None,
+    allow_noise: Annotated[
+        bool, _requirement("--allow-noise", help="Pass a kernel whose slowdown the timer's noise could explain.")
+    ] = False,
     max_time: Annotated[
         str | None, _requirement(metavar="TIME", help="A launch takes at most this long, such as 250us or 1.5ms.")
     ] = None,
     min_roof: Annotated[
-        float | None, _requirement(metavar="PCT", help="Its main work reaches this share of that work's roof.")
+        float | None,
+        _requirement(metavar="PCT", parser=percentage, help="Its main work reaches this share of that work's roof."),
     ] = None,
     no_cause: Annotated[
         list[str] | None,
@@ -53,7 +66,7 @@ def command(
     no_emulation: Annotated[bool, _requirement("--no-emulation", help="No emulated MMA ran.")] = False,
     no_spills: Annotated[bool, _requirement("--no-spills", help="Compiled code spills no registers.")] = False,
     min_occupancy: Annotated[
-        float | None, _requirement(metavar="PCT", help="Achieved occupancy is at least this.")
+        float | None, _requirement(metavar="PCT", parser=percentage, help="Achieved occupancy is at least this.")
     ] = None,
     gpu_targets: builds.TargetOption = None,
     form: Annotated[Form | None, typer.Option("--format", help="Default: by the suffix of -o; else text.")] = None,
@@ -76,52 +89,36 @@ def command(
       sassline check libmine.so --target sm_90 --no-emulation --no-spills
     """
     from sassline.cli import output
-    from sassline.compare import build_checks as of_code
-    from sassline.compare.checks import check, requirements
-    from sassline.compare.checks.slowdown import Limit
-    from sassline.compare.records import Loaded, load
-    from sassline.render import checks
+    from sassline.compare.of_files import Reading, Required, check, pairs
+    from sassline.render import checks, junit, markdown, terminal
     from sassline.render.progress import tracked
 
-    if (baseline is None) != (max_slowdown is None):
-        raise UserError("--baseline OLD and --max-slowdown PCT go together")
-    limit = None if max_slowdown is None else Limit(max_slowdown)
-    required = [*map(requirements.tensor_cores, tensor_cores or ()), *map(requirements.no_cause, no_cause or ())]
-    required += [requirements.no_emulation()] if no_emulation else []
-    required += [] if min_occupancy is None else [requirements.least_occupancy(min_occupancy)]
-    required += [] if min_roof is None else [requirements.least_roof(min_roof)]
-    required += [] if max_time is None else [requirements.most_time(max_time)]
-    required += [of_code.NO_SPILLS] if no_spills else []
-    is_code = builds.are_builds(files, gpu_targets)
-    if is_code and (no_cause or any(given is not None for given in (limit, min_occupancy, min_roof, max_time))):
-        raise UserError("compiled code can be checked only for --tensor-cores, --no-emulation and --no-spills")
-    if no_spills and not is_code and any(path.exists() for path in files):
-        raise UserError("--no-spills reads compiled code; for a report, use --no-cause local_memory")
-    if not required and not limit:
-        raise UserError("nothing to check: give a requirement, such as --tensor-cores, --max-time or --baseline")
     if target:
         output.check_target(target, [*files, *filter(None, [baseline]), *request.inputs])
     form = form or named_by(target, Form) or Form.TEXT
-
-    if is_code:
-        found = of_code.check(builds.inspect(files, request, gpu_targets), required)
-    else:
-        new = load(files, request, tracked)
-        found = check(new, required, load([baseline], request, tracked) if baseline else Loaded(), limit)
+    required = Required(
+        baseline=baseline,
+        max_slowdown=max_slowdown,
+        allow_gone=allow_gone or (),
+        allow_noise=allow_noise,
+        max_time=max_time,
+        min_roof=min_roof,
+        no_cause=no_cause or (),
+        tensor_cores=tensor_cores or (),
+        no_emulation=no_emulation,
+        no_spills=no_spills,
+        min_occupancy=min_occupancy,
+    )
+    found = check(files, Reading(request, gpu_targets or (), pairs(pair or ()), tracked), required)
+    text = "".join(terminal.written(terminal.console_for(io.StringIO()), checks.document(found)))
     if target or form == Form.TEXT:
-        print(checks.as_text(found), end="")
-    if target or form != Form.TEXT:
-        output.deliver(_written(found, form), target)
+        print(text, end="")
+    if form == Form.JSON:
+        output.deliver(output.as_json(found.json()), target)
+    elif form != Form.TEXT:
+        writer = markdown.written if form == Form.MARKDOWN else junit.written
+        output.deliver(writer(checks.document(found, to_post=True)), target)
+    elif target:
+        output.deliver(text, target)
     output.complain(found.complaints)
     raise typer.Exit(found.ending)
-
-
-def _written(found: "Checked", form: Form) -> str:
-    from sassline.cli import output
-    from sassline.render import checks
-    from sassline.run.results import SCHEMA, plain
-
-    if form == Form.JSON:
-        fields = {"result": found.ending.name.lower(), **plain(found), "unmatched": list(found.unmatched)}
-        return output.as_json({"schema": SCHEMA, **fields})
-    return {Form.TEXT: checks.as_text, Form.MARKDOWN: checks.as_markdown, Form.JUNIT: checks.as_junit}[form](found)

@@ -1,22 +1,16 @@
 import io
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sassline.cli import builds
-from sassline.cli.options import reads_reports
-from sassline.errors import UserError
+from sassline.cli.options import percentage, reads_reports
 from sassline.render.formats import named_by
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from sassline.render.markdown import Part
     from sassline.run.request import Request
 
 
@@ -24,14 +18,6 @@ class Form(StrEnum):
     TEXT = "text"
     JSON = "json"
     MARKDOWN = "markdown"
-
-
-class _Shown(NamedTuple):
-    """A difference in each form."""
-
-    fields: dict[str, Any]
-    text: Iterable["RenderableType"]
-    markdown: Iterable["Part"]
 
 
 @reads_reports
@@ -42,8 +28,14 @@ def command(
         list[str] | None, typer.Option(metavar="OLD=NEW", help="Compare kernels of different names. Repeatable.")
     ] = None,
     threshold: Annotated[
-        float, typer.Option(metavar="PCT", min=0, help="The least change to show: percent, or points of a percentage.")
+        float,
+        typer.Option(
+            metavar="PCT", parser=percentage, help="The least change to show: percent, or points of a percentage."
+        ),
     ] = 2,
+    details: Annotated[
+        bool, typer.Option("--details", "-d", help="Every figure that moved, not only those that bear on the time.")
+    ] = False,
     gpu_targets: builds.TargetOption = None,
     form: Annotated[Form | None, typer.Option("--format", help="Default: by the suffix of -o; else text.")] = None,
     target: Annotated[
@@ -52,7 +44,7 @@ def command(
     *,
     request: "Request",
 ) -> None:
-    """Match the kernels of two reports, show what moved, and set the predicted saving beside the measured one.
+    """Match the kernels of two reports or builds, and show what moved and why.
 
     \b
     Examples:
@@ -62,69 +54,29 @@ def command(
       sassline diff main/libmine.so branch/libmine.so --target sm_90
     """
     from sassline.cli import output
-    from sassline.render import markdown, private
-    from sassline.render.terminal import console_for, lines
-    from sassline.run.results import SCHEMA
+    from sassline.compare.diff import Difference
+    from sassline.compare.of_files import Reading, diff, pairs
+    from sassline.render import build_difference, difference, markdown, terminal
+    from sassline.render.document import Document
+    from sassline.render.progress import tracked
 
-    if not 0 <= threshold <= 1e6:
-        raise UserError(f"--threshold {threshold}: give a percentage")
     if target:
         output.check_target(target, [before, after, *request.inputs])
         form = form or named_by(target, Form)
-    renamed = dict(map(_names, pair or ()))
-    if asked := request.selection.kernels:
-        request = replace(request, selection=replace(request.selection, kernels=[*asked, *renamed, *renamed.values()]))
-    if builds.are_builds([before, after], gpu_targets):
-        shown, problems = _of_builds([before, after], request, threshold, renamed, gpu_targets)
-    else:
-        shown, problems = _of_runs([before, after], request, threshold, renamed)
-    problems = list(dict.fromkeys(problems))
-    if shown and form == Form.JSON:
-        output.deliver(output.as_json({"schema": SCHEMA, **shown.fields, "problems": problems}), target)
-    elif shown and form == Form.MARKDOWN:
-        title = markdown.Heading(3, "sassline diff")
-        output.deliver(markdown.document([title, *map(private.problem, problems), *shown.markdown]), target)
-    elif shown:
-        output.deliver(lines(console_for(io.StringIO() if target else sys.stdout), *shown.text), target)
+    result = found, problems = diff(
+        before, after, Reading(request, gpu_targets or (), pairs(pair or ()), tracked), threshold
+    )
+    if found and form == Form.JSON:
+        output.deliver(output.as_json(result.json()), target)
+    elif found:
+        parts = (
+            difference.parts(found, threshold, details)
+            if isinstance(found, Difference)
+            else build_difference.parts(found)
+        )
+        document = Document(list(parts), "sassline diff", problems)
+        console = terminal.console_for(io.StringIO() if target else sys.stdout)
+        output.deliver(
+            markdown.written(document) if form == Form.MARKDOWN else terminal.written(console, document), target
+        )
     output.finish(problems)
-
-
-def _of_runs(
-    paths: Sequence[Path], request: "Request", threshold: float, renamed: Mapping[str, str]
-) -> tuple[_Shown | None, list[str]]:
-    from sassline.compare.diff import difference
-    from sassline.compare.records import load, named_together
-    from sassline.render.difference import as_markdown, as_text
-    from sassline.render.progress import tracked
-    from sassline.run.results import plain
-
-    old, new = (load([path], request, tracked) for path in paths)
-    problems = old.problems + new.problems
-    problems += [line for term, line in old.unmatched.items() if term in new.unmatched or not old.launches]
-    problems += [line for term, line in new.unmatched.items() if term not in old.unmatched and not new.launches]
-    if not (old.launches and new.launches):
-        return None, problems
-    found = difference(*named_together(old, new), threshold, renamed)
-    return _Shown(plain(found), as_text(found, threshold), as_markdown(found, threshold)), problems
-
-
-def _of_builds(
-    paths: Sequence[Path], request: "Request", threshold: float, renamed: Mapping[str, str], targets: list[str] | None
-) -> tuple[_Shown | None, list[str]]:
-    from sassline.compare.build_difference import difference
-    from sassline.render.build_difference import as_text, parts
-    from sassline.run.results import plain
-
-    old, new = (builds.inspect([path], request, targets) for path in paths)
-    problems = [*old.problems, *new.problems, *(line for term, line in old.unmatched.items() if term in new.unmatched)]
-    if not (old.entries or new.entries) or any(side.problems and not side.entries for side in (old, new)):
-        return None, problems
-    found = difference(list(old.entries), list(new.entries), threshold, renamed)
-    return _Shown({"evidence": "code", **plain(found)}, as_text(found), parts(found)), problems
-
-
-def _names(pair: str) -> tuple[str, str]:
-    old, _, new = map(str.strip, pair.partition("="))
-    if not old or not new:
-        raise UserError(f"--pair {pair}: write it as OLD=NEW")
-    return old, new

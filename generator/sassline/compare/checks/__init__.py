@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sassline.compare.checks.requirements import Check, Outcome, Status
-from sassline.compare.checks.slowdown import Baseline, Limit
-from sassline.compare.diff.launches import Launches
-from sassline.compare.records import Loaded, named_together
+from sassline.compare.checks.slowdown import WHOLE as WHOLE
+from sassline.compare.checks.slowdown import Baseline, Judged, Limit
+from sassline.compare.diff.launches import Launches, full_name
+from sassline.compare.diff.why import Why
+from sassline.compare.loading import Loaded, named_together, one_sided
+from sassline.inputs.selection import Selection
+from sassline.run.results import SCHEMA, plain
 
-WHOLE = "all kernels"
 _NOT_PROFILED = Outcome(Status.UNKNOWN, "Profiling failed for this launch, and ncu said why while it ran.")
 
 
@@ -34,6 +37,8 @@ class Row(NamedTuple):
     evidence: str
     target: str | None = None
     """Of compiled code."""
+    why: Why | None = None
+    """Of a kernel that is slower than in the baseline."""
 
 
 class Checked(NamedTuple):
@@ -57,16 +62,24 @@ class Checked(NamedTuple):
         }
         return next((ending for ending, is_so in applies.items() if is_so), Ending.PASSED)
 
+    @property
+    def result(self) -> str:
+        return self.ending.name.lower()
 
-def check(new: Loaded, required: Sequence[Check], old: Loaded, limit: Limit | None) -> Checked:
+    def json(self) -> dict[str, Any]:
+        return {"schema": SCHEMA, "result": self.result, **plain(self), "unmatched": list(self.unmatched)}
+
+
+def check(new: Loaded, required: Sequence[Check], old: Loaded, limit: Limit | None, selection: Selection) -> Checked:
     """A baseline or a report that was read only in part is not compared: what it lacks would pass for a change."""
     before, after = named_together(old, new)
     rows, baseline, problems = list(_of_each(after, required)), None, new.problems + old.problems
     if limit and after and not problems:
-        baseline, outcomes = limit.judge(before, after)
-        for side, outcome in outcomes:
-            names = (side.name, side.short_name) if side else (WHOLE, WHOLE)
-            rows.append(Row(*names, None, None, limit.requirement, *outcome))
+        excused = Selection(limit.may_be_gone, selection.name_base).choose(old.origins) if limit.may_be_gone else []
+        baseline, judged = limit.judge(before, after, set(map(full_name, excused)))
+        if uneven := " ".join(one_sided(selection, old, new)):
+            judged = [Judged(WHOLE, WHOLE, Outcome(Status.UNKNOWN, f"{uneven} Record the baseline the same way."))]
+        rows += [Row(*one[:2], None, None, limit.requirement, *one.outcome, why=one.why) for one in judged]
     return Checked(rows, baseline, new.unmatched, list(dict.fromkeys(problems)))
 
 
@@ -75,4 +88,4 @@ def _of_each(launches: Launches, required: Sequence[Check]) -> Iterator[Row]:
         record = launch.record()
         for requirement, judge in required:
             outcome = _NOT_PROFILED if launch.failed else judge(record)
-            yield Row(launch.name, launch.short_name, record.get("file"), launch.index, requirement, *outcome)
+            yield Row(launch.name, launch.short_name, launch.file, launch.index, requirement, *outcome)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sassline.errors import UserError
 from sassline.run.summary import Record
 from sassline_core.base.errors import Missing, describe
-from sassline_core.base.wording import listed, located, percent, scaled
+from sassline_core.base.wording import listed, located, ops_unit, percent, scaled
 from sassline_core.count.mma.forms import ACCUMULATOR_ONLY, FAMILIES, TYPES, WARPGROUP
 from sassline_core.present.verdict.advice import LABELS
 
@@ -92,7 +92,7 @@ def least_roof(pct: float) -> Check:
         roofline = launch.get("roofline")
         if roofline is None or None in (roofline["roof_pct"], roofline["roof_ops_per_second"]):
             return unknown(launch, "roofline")
-        roof = scaled(roofline["roof_ops_per_second"], "op/s")
+        roof = scaled(roofline["roof_ops_per_second"], f"{ops_unit(roofline['work'])}/s")
         evidence = f"{roofline['work']} at {roofline['roof_pct']:.2f}% of {roof}"
         return Outcome(Status.PASSED if roofline["roof_pct"] >= pct else Status.FAILED, evidence)
 
@@ -131,7 +131,8 @@ def no_cause(text: str) -> Check:
 
 def _advised(change: Record) -> str:
     place = f" at {located(source['file'], source['line'])}" if (source := change["source"]) else ""
-    return f"{change['cause']}{place} costs {percent(change['saves_pct'])} of the time"
+    cost = "" if change["saves_pct"] is None else f" costs {percent(change['saves_pct'])} of the time"
+    return f"{change['cause']}{place}{cost}"
 
 
 def _require_known(option: str, name: str, known: Sequence[str], kind: str) -> None:

@@ -1,16 +1,25 @@
 """Holds each kernel's total time, and that of all kernels together, against a baseline."""
 
 import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sassline.compare.checks.requirements import ROUNDING, Outcome, Status
-from sassline.compare.diff import Side, side_of, sides_of
+from sassline.compare.diff import Side, sides_of
 from sassline.compare.diff.conditions import DEVICE, Change, changed_conditions
-from sassline.compare.diff.launches import Launches, noise_seconds, total_seconds
-from sassline.compare.diff.matching import SAME_KERNEL, Match, joined, match_by
+from sassline.compare.diff.launches import Brief, Launches, noise_seconds, total_seconds
+from sassline.compare.diff.why import Why, why
+from sassline.compare.matching import Match, Matching, family, grouped, joined, kernels, match
 from sassline.errors import UserError
+from sassline.inputs.names import Name
 from sassline_core.base.errors import COLLECT
-from sassline_core.base.wording import scaled
+from sassline_core.base.wording import percent, scaled, some
+
+WHOLE = "all kernels"
+NOISE = "which the timer's noise could explain"
+_MOST_GONE = 0.5
+"""Of the baseline's time. Beyond it, the run was probably cut short or is of another program."""
 
 
 class Baseline(NamedTuple):
@@ -21,27 +30,69 @@ class Baseline(NamedTuple):
     gone: list[Side]
 
 
+class Judged(NamedTuple):
+    name: str
+    short_name: str
+    outcome: Outcome
+    why: Why | None = None
+
+
+@dataclass(frozen=True)
 class Limit:
-    def __init__(self, pct: float) -> None:
-        if not 0 <= pct < math.inf:
-            raise UserError(f"--max-slowdown {pct:g}: give a percentage of 0 or more")
-        self._pct, self.requirement = pct, f"at most {pct:g}% slower"
+    pct: float
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    may_be_gone: Sequence[str] = ()
+    """Terms as for `-k`."""
+    allows_noise: bool = False
+    """In a kernel, but never in the whole."""
 
-    def judge(self, before: Launches, after: Launches) -> tuple[Baseline, list[tuple[Side | None, Outcome]]]:
-        """An outcome for each kernel that both have, and last for the whole, which has no `Side`."""
-        matches, gone, new = match_by(SAME_KERNEL, before, after)
-        whole = Match(before, after)
-        common = joined(matches) if matches else whole
+    def __post_init__(self) -> None:
+        if not 0 <= self.pct < math.inf:
+            raise UserError(f"--max-slowdown {self.pct:g}: give a percentage of 0 or more")
+
+    @property
+    def requirement(self) -> str:
+        return f"at most {self.pct:g}% slower"
+
+    def judge(self, before: Launches, after: Launches, excused: Collection[Name]) -> tuple[Baseline, list[Judged]]:
+        """Each kernel that both have, and last the whole. The `excused` may be gone, or have fewer launches."""
+        matching = matches, gone, new = match(before, after, self.renamed if before else {})
+        baseline = Baseline(changed_conditions(*joined(matches or [Match(before, after)])), *map(sides_of, (new, gone)))
+        judged = []
+        for found in matches:
+            outcome = self._outcome(found, _sure_growth(found), self.allows_noise)
+            reason = why(found) if outcome.status == Status.FAILED else None
+            judged.append(Judged(found.after[0].name, found.after[0].short_name, outcome, reason))
+        judged += self._unpaired([launch for launch in gone if launch.full_name not in excused], new)
+        return baseline, [*judged, Judged(WHOLE, WHOLE, self._whole(Match(before, after), matching, excused))]
+
+    def _unpaired(self, gone: Launches, new: Launches) -> Iterator[Judged]:
+        """Instances of one function on both sides. Their sum can fail, but it could hide one that is slower."""
+        old, later = grouped(gone, family), grouped(new, family)
+        for found in (Match(old[function], later[function]) for function in old if function in later):
+            outcome = self._outcome(found, _sure_growth(found))
+            if outcome.status == Status.PASSED:
+                was, now = (some(launch.short_name for launch in side) for side in found)
+                outcome = Outcome(Status.UNKNOWN, f"{was} became {now}. Say which is which with --pair OLD=NEW.")
+            yield Judged(found.after[0].name, family(found.after[0]), outcome)
+
+    def _whole(self, whole: Match[Brief], matching: Matching[Brief], excused: Collection[Name]) -> Outcome:
         # A kernel that is new or gone counts in full, however short it is.
-        growth = sum(map(_growth, matches)) + _seconds(new) - _seconds(gone)
-        outcomes: list[tuple[Side | None, Outcome]] = [
-            (side_of(found.after), self._outcome(found, _growth(found))) for found in matches
-        ]
-        baseline = Baseline(changed_conditions(*common), sides_of(new), sides_of(gone))
-        return baseline, [*outcomes, (None, self._outcome(whole, growth))]
+        parts = [*matching.matches, *(Match(one, ()) for one in kernels(matching.gone))]
+        added = [Match((), one) for one in kernels(matching.new)]
+        status, evidence = self._outcome(whole, sum(map(_sure_growth, parts + added)))
+        if status == Status.FAILED and len(parts + added) > 1:
+            worst = max(parts + added, key=_growth)
+            evidence += f"; {worst.after[0].short_name} adds {scaled(_growth(worst), 's')}"
+        if status == Status.PASSED:
+            lost = [part for part in parts if _lost(part) and part.before[0].full_name not in excused]
+            if (share := sum(map(_lost, lost)) / _seconds(whole.before)) >= _MOST_GONE - ROUNDING:
+                names = some(part.before[0].short_name for part in sorted(lost, key=_lost, reverse=True))
+                evidence = f"Launches with {percent(100 * share)} of the baseline's time are gone: {names}."
+                return Outcome(Status.UNKNOWN, f"{evidence} If that is meant, add --pair OLD=NEW or --allow-gone NAME.")
+        return Outcome(status, evidence)
 
-    def _outcome(self, found: Match, growth: float) -> Outcome:
-        """`growth` is in seconds, without what is noise."""
+    def _outcome(self, found: Match[Brief], sure_growth: float, allows_noise: bool = False) -> Outcome:
         if not found.before:
             return Outcome(Status.UNKNOWN, "The baseline has none of the chosen launches.")
         if any(change.figure == DEVICE for change in changed_conditions(*found)):
@@ -57,17 +108,34 @@ class Limit:
         evidence = f"{scaled(old, 's')} -> {scaled(new, 's')} ({new / old - 1:+.1%})"
         if len(found.before) != len(found.after):
             evidence += f", in {len(found.before):,} -> {len(found.after):,} launches"
-        allowed = old * (self._pct / 100 + ROUNDING)
-        if new - old > allowed >= growth:
-            evidence += ", within the timer's noise"
-        return Outcome(Status.FAILED if min(new - old, growth) > allowed else Status.PASSED, evidence)
+        allowed = old * (self.pct / 100 + ROUNDING)
+        if new - old <= allowed:
+            return Outcome(Status.PASSED, evidence)
+        if sure_growth > allowed:
+            return Outcome(Status.FAILED, evidence)
+        return Outcome(Status.PASSED if allows_noise else Status.UNKNOWN, f"{evidence}, {NOISE}")
 
 
 def _seconds(launches: Launches) -> float:
     return total_seconds(launches) or 0
 
 
-def _growth(found: Match) -> float:
-    """0 within the noise."""
-    growth = _seconds(found.after) - _seconds(found.before)
-    return growth if abs(growth) > noise_seconds(min(map(len, found))) else 0
+def _growth(found: Match[Brief]) -> float:
+    return _seconds(found.after) - _seconds(found.before)
+
+
+def _of_count(found: Match[Brief]) -> float:
+    """The part of the growth that comes from more or fewer launches."""
+    longer = max(found, key=len)
+    return (len(found.after) - len(found.before)) * _seconds(longer) / len(longer)
+
+
+def _sure_growth(found: Match[Brief]) -> float:
+    """Without what the timer's noise could explain."""
+    is_noise = abs(_growth(found) - _of_count(found)) <= noise_seconds(min(map(len, found)))
+    return _of_count(found) if is_noise else _growth(found)
+
+
+def _lost(found: Match[Brief]) -> float:
+    """The time that was saved by launches that are not there."""
+    return max(0, -max(_growth(found), _of_count(found)))

@@ -1,17 +1,18 @@
 """What moved between two reports. The fields of these records are the JSON of `sassline diff`."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sassline.compare.diff.conditions import Change, changed_conditions
 from sassline.compare.diff.figures import side_by_side
-from sassline.compare.diff.launches import Launches, total_seconds, typical
-from sassline.compare.diff.matching import SAME_KERNEL, Match, grouped, joined, match
-from sassline.compare.diff.saving import Saving, saving
-from sassline_core.present.figures import COUNT, PERCENT, SECONDS
+from sassline.compare.diff.launches import Brief, Launches, total_seconds, typical
+from sassline.compare.diff.why import Saving, Why, saving, why
+from sassline.compare.matching import Match, Step, family, grouped, if_alone, joined, kernels, match, refined
+from sassline_core.present.figures import COUNT, SECONDS
 
-_LAUNCHES = "launches"
+TOTAL, LAUNCHES = "total time", "launches"
+_BY_SHAPE: list[Step[Brief]] = [(lambda launch: (launch.grid, launch.block), if_alone), (lambda _: True, if_alone)]
 
 
 class Side(NamedTuple):
@@ -36,6 +37,8 @@ class Compared(NamedTuple):
     compared: int
     """How many numbers both sides know, leaving out those that are 0 in both."""
     saving: Saving | None
+    why: Why | None
+    """None unless the time moved."""
 
 
 class Difference(NamedTuple):
@@ -48,15 +51,22 @@ class Difference(NamedTuple):
     only_before: dict[str, int]
     only_after: dict[str, int]
     """The launches of `gone` and `new`, by function name."""
+    one_sided: Sequence[str] = ()
+    """How the filters treated the two differently."""
 
 
 def difference(before: Launches, after: Launches, threshold_pct: float, renamed: Mapping[str, str]) -> Difference:
-    matches, gone, new = match(before, after, renamed)
+    """In `before`'s order. Two reports of one kernel each are of the same kernel, whatever it is called."""
+    found = match(before, after, renamed)
+    if not found.matches and len(grouped(found.gone, family)) == len(grouped(found.new, family)) == 1:
+        found = match(before, after, {before[0].name: after[0].name})
+    matches, gone, new = refined(found, _BY_SHAPE)
+    matches.sort(key=lambda one: one.before[0].index or 0)
     old_matched, new_matched = joined(matches)
     return Difference(
         changed_conditions(old_matched or before, new_matched or after),
-        [change for change in _totals([*old_matched, *gone], [*new_matched, *new]) if _moved(change, threshold_pct)],
-        [_compare(found, threshold_pct) for found in matches],
+        list(_totals([*old_matched, *gone], [*new_matched, *new], threshold_pct)),
+        [_compare(one, threshold_pct) for one in matches],
         sides_of(gone),
         sides_of(new),
         dict(Counter(launch.name for launch in gone)),
@@ -64,34 +74,30 @@ def difference(before: Launches, after: Launches, threshold_pct: float, renamed:
     )
 
 
-def _compare(found: Match, threshold_pct: float) -> Compared:
+def _compare(found: Match[Brief], threshold_pct: float) -> Compared:
     old, new = (typical(side).record() for side in found)
-    figures = [*(_totals(*found) if max(map(len, found)) > 1 else ()), *side_by_side(old, new)]
+    figures, totals = side_by_side(old, new), list(_totals(*found, threshold_pct))
     return Compared(
         side_of(found.before),
         side_of(found.after),
-        [*changed_conditions(*found), *(change for change in figures if _moved(change, threshold_pct))],
+        [
+            *changed_conditions(*found),
+            *(totals if max(map(len, found)) > 1 else ()),
+            *(change for change in figures if change.moved(threshold_pct)),
+        ],
         [change for change in figures if (change.before is None) != (change.after is None)],
-        sum(change.figure != _LAUNCHES and _are_numbers(change) and any(change[2:]) for change in figures),
+        sum(all(isinstance(value, int | float) for value in change[2:]) and any(change[2:]) for change in figures),
         saving(old, new),
+        why(found, threshold_pct) if any(change.figure == TOTAL for change in totals) else None,
     )
 
 
-def _totals(before: Launches, after: Launches) -> Iterator[Change]:
-    yield Change("total time", SECONDS, total_seconds(before), total_seconds(after))
-    yield Change(_LAUNCHES, COUNT, len(before), len(after))
-
-
-def _are_numbers(change: Change) -> bool:
-    return isinstance(change.before, int | float) and isinstance(change.after, int | float)
-
-
-def _moved(change: Change, threshold_pct: float) -> bool:
-    """A percentage moves by points, and any other measurement in proportion to its first value."""
-    _, unit, before, after = change
-    if isinstance(before, int | float) and isinstance(after, int | float) and change.figure != _LAUNCHES:
-        return abs(after - before) > threshold_pct * (1 if unit == PERCENT else before / 100)
-    return before != after and None not in (before, after)
+def _totals(before: Launches, after: Launches, threshold_pct: float) -> Iterator[Change]:
+    """Those that moved."""
+    if (time := Change(TOTAL, SECONDS, total_seconds(before), total_seconds(after))).moved(threshold_pct):
+        yield time
+    if len(before) != len(after):
+        yield Change(LAUNCHES, COUNT, len(before), len(after))
 
 
 def side_of(launches: Launches) -> Side:
@@ -99,7 +105,7 @@ def side_of(launches: Launches) -> Side:
     return Side(
         median.name,
         median.short_name,
-        median.demangled_name,
+        median.full_name[1],
         len(launches),
         median.index,
         median.seconds,
@@ -110,4 +116,4 @@ def side_of(launches: Launches) -> Side:
 
 def sides_of(launches: Launches) -> list[Side]:
     """One for each kernel."""
-    return [side_of(kernel) for kernel in grouped(launches, SAME_KERNEL[0]).values()]
+    return [side_of(kernel) for kernel in kernels(launches)]

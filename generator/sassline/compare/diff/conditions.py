@@ -1,10 +1,10 @@
 """What changed around the kernels, and may explain all the rest: the GPU, its SMs and its clock."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sassline.compare.diff.launches import Launches, noise_seconds
-from sassline_core.present.figures import COUNT, HERTZ, WORDS
+from sassline.compare.diff.launches import Brief, Launches, noise_seconds
+from sassline_core.present.figures import COUNT, HERTZ, PERCENT, WORDS
 
 CONDITIONS = DEVICE, SMS, CLOCK = "device", "SMs", "SM clock"
 _CLOCK_NOISE = 0.03
@@ -19,14 +19,22 @@ class Change(NamedTuple):
     before: Value
     after: Value
 
+    def moved(self, threshold_pct: float) -> bool:
+        """A percentage moves by points, and any other measurement in proportion to its first value."""
+        if isinstance(self.before, int | float) and isinstance(self.after, int | float):
+            return abs(self.after - self.before) > threshold_pct * (1 if self.unit == PERCENT else self.before / 100)
+        return self.before != self.after and None not in (self.before, self.after)
+
 
 def changed_conditions(before: Launches, after: Launches) -> list[Change]:
     """Only those that both sides know."""
-    return [*_among(DEVICE, "device", before, after), *_among(SMS, "sms", before, after), *_clock(before, after)]
+    gpu = [*_among(DEVICE, lambda launch: launch.device, before, after)]
+    gpu += _among(DEVICE, lambda launch: launch.compute_capability and f"cc {launch.compute_capability}", before, after)
+    return [*gpu[:1], *_among(SMS, lambda launch: launch.sms, before, after), *_clock(before, after)]
 
 
-def _among(figure: str, field: str, *sides: Launches) -> Iterator[Change]:
-    old, new = (sorted({getattr(launch, field) for launch in side} - {None}) for side in sides)
+def _among(figure: str, read: Callable[[Brief], Value], *sides: Launches) -> Iterator[Change]:
+    old, new = (sorted({value for launch in side if (value := read(launch))}) for side in sides)
     if old and new and old != new:
         is_count = len(old) == len(new) == 1 and not isinstance(old[0], str)
         values = (side[0] if is_count else " and ".join(map(str, side)) for side in (old, new))

@@ -4,7 +4,11 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
+from sassline.inputs.binaries.symbols import demangled
+from sassline.inputs.names import Name
+from sassline.inputs.origin import Origin
 from sassline.run.packed import Packed, pack
 from sassline.run.summary import Record
 
@@ -20,11 +24,14 @@ class Brief:
     short_name: str
     """As it is printed."""
     demangled_name: str | None = None
+    mangled_name: str | None = None
+    file: str | None = None
     index: int | None = None
     grid: tuple[int, ...] | None = None
     block: tuple[int, ...] | None = None
     seconds: float | None = None
     device: str | None = None
+    compute_capability: str | None = None
     sms: int | None = None
     clock_hz: float | None = None
     failed: bool = False
@@ -34,28 +41,47 @@ class Brief:
 
     @classmethod
     def of(cls, record: Record) -> "Brief":
-        demangled, device, grid, block = map(record.get, ("demangled_name", "device", "grid", "block"))
+        def text(key: str) -> str | None:
+            return sys.intern(record[key]) if record.get(key) else None
+
         return cls(
             sys.intern(record["name"]),
             sys.intern(record["name"]),
-            demangled and sys.intern(demangled),
+            text("demangled_name"),
+            text("mangled_name"),
+            text("file"),
             record.get("index"),
-            grid and tuple(grid),
-            block and tuple(block),
+            tuple(record.get("grid") or ()) or None,
+            tuple(record.get("block") or ()) or None,
             record.get("seconds") or None,
-            device and sys.intern(device),
+            text("device"),
+            text("compute_capability"),
             record.get("sms"),
             record.get("clock_hz"),
-            bool(record.get("failed")),
-            sum(isinstance(value, dict) for value in record.values()),
-            pack(record),
+            failed=bool(record.get("failed")),
+            analyses=sum(isinstance(value, dict) for value in record.values()),
+            packed=pack(record),
         )
+
+    @property
+    def full_name(self) -> Name:
+        return full_name(self)
 
     def record(self) -> Record:
         return Packed[Record]([self.packed])[0]
 
 
 Launches = Sequence[Brief]
+
+
+def full_name(launch: Brief | Origin) -> Name:
+    """An export may have only the mangled name, which tells instances apart just as well."""
+    return launch.name, launch.demangled_name or _demangled(launch.mangled_name)
+
+
+@lru_cache(maxsize=1 << 14)
+def _demangled(mangled: str | None) -> str | None:
+    return demangled(mangled) or mangled if mangled else None
 
 
 def total_seconds(launches: Launches) -> float | None:

@@ -1,0 +1,200 @@
+"""Decides which kernel of one report or build is which of another. Two kernels are never taken as one."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from sassline.errors import UserError
+from sassline.inputs.names import Name, is_called, short_name
+
+# Where ncu's reports, its exports and the GNU demangler spell one name in different ways.
+_SPELLINGS = {
+    r"(<?unnamed>|\(anonymous namespace\))::|\b(const|instance)\b|^void ": "",
+    r"\([^()]+\)(?=-?\d)|(?<=\d)[ul]+\b": "",  # the type of a constant
+    r"\btrue\b": "1",
+    r"\bfalse\b": "0",
+}
+_MOST_COMPARISONS = 100_000
+
+
+class Named(Protocol):
+    """A launch, or a kernel's code for one target."""
+
+    @property
+    def full_name(self) -> Name: ...
+    @property
+    def mangled_name(self) -> str | None: ...
+
+
+T = TypeVar("T", bound=Named)
+Item = TypeVar("Item")
+
+
+class Match(NamedTuple, Generic[T]):
+    before: Sequence[T]
+    after: Sequence[T]
+
+
+class Matching(NamedTuple, Generic[T]):
+    matches: list[Match[T]]
+    gone: Sequence[T]
+    new: Sequence[T]
+
+
+Step = tuple[Callable[[T], Hashable], Callable[[Sequence[T], Sequence[T]], Iterable[Match[T]]]]
+"""A key, and how to pair those of each side that have the same one. None is no key."""
+
+
+class Signature(NamedTuple):
+    """The words of a name, which are the same however it was spelled."""
+
+    name: str
+    scope: tuple[str, ...]
+    arguments: tuple[str, ...]
+    parameters: tuple[str, ...]
+
+    @property
+    def unscoped_arguments(self) -> tuple[str, ...]:
+        """By default, ncu leaves some namespaces out of an export."""
+        return tuple(word for word in self.arguments if not word.endswith("::"))
+
+
+@lru_cache(maxsize=1 << 14)
+def signature(name: str, demangled: str | None) -> Signature:
+    text = demangled or name
+    for spelling, plain in _SPELLINGS.items():
+        text = re.sub(spelling, plain, text)
+    scope, *rest = re.split(rf"\b{re.escape(name)}(?=[<(]|$)", text, maxsplit=1)
+    tail, depth, end = "".join(rest), 0, None
+    for at in reversed(range(len(tail) * tail.endswith(")"))):
+        depth += (tail[at] == ")") - (tail[at] == "(")
+        if not depth:
+            end = at
+            break
+    parts = scope, tail[:end], "" if end is None else tail[end:]
+    return Signature(name, *(tuple(re.findall(r"-?\w+(?:::)?|[*&]", part)) for part in parts))
+
+
+def instance(kernel: Name) -> tuple[str, tuple[str, ...]]:
+    """The function and its template arguments."""
+    return kernel[0], signature(*kernel).unscoped_arguments
+
+
+def family(kernel: Named) -> str:
+    """The function, for a tuned kernel changes its arguments. But a launcher with another functor is another kernel."""
+    return short_name(*kernel.full_name)
+
+
+def match(before: Sequence[T], after: Sequence[T], renamed: Mapping[str, str]) -> Matching[T]:
+    """Each match is of one kernel on each side. What could be either of two is left over."""
+    paired: list[Matching[T]] = [_match_by(_renamed(), *_pair(before, after, *names)) for names in renamed.items()]
+    rest = _match_by(_closest_first(), _without(before, renamed), _without(after, renamed.values()))
+    # A file that holds both versions has each on the other side too.
+    paired.append(Matching(rest.matches, _without(rest.gone, renamed.values()), _without(rest.new, renamed)))
+    return _combined(paired)
+
+
+def _closest_first() -> list[Step[T]]:
+    same: list[Step[T]] = [
+        (lambda one: one.mangled_name, if_alone),
+        (lambda one: one.full_name, if_alone),
+        (lambda one: signature(*one.full_name), if_alone),
+        (lambda one: signature(*one.full_name)[:3], if_alone),
+        (lambda one: instance(one.full_name), if_alone),
+    ]
+    return same + _changed(family)
+
+
+def _renamed() -> list[Step[T]]:
+    return [(lambda one: signature(*one.full_name).unscoped_arguments, if_alone), *_changed(lambda _: True)]
+
+
+def _changed(key: Callable[[T], Hashable]) -> list[Step[T]]:
+    return [(key, partial(_if_extended, _starts)), (key, partial(_if_extended, _is_within)), (key, if_alone)]
+
+
+def refined(found: Matching[T], steps: Sequence[Step[T]]) -> Matching[T]:
+    """With each match split further."""
+    return _combined([found._replace(matches=[]), *(_match_by(steps, *one) for one in found.matches)])
+
+
+def _match_by(steps: Iterable[Step[T]], before: Sequence[T], after: Sequence[T]) -> Matching[T]:
+    """Each step matches what the last one left."""
+    matches: list[Match[T]] = []
+    for key, pair in steps:
+        old, new = grouped(before, key), grouped(after, key)
+        matches += [found for same in old if same is not None and same in new for found in pair(old[same], new[same])]
+        old_taken, new_taken = ({id(one) for one in side} for side in joined(matches))
+        before = [one for one in before if id(one) not in old_taken]
+        after = [one for one in after if id(one) not in new_taken]
+    return Matching(matches, before, after)
+
+
+def if_alone(before: Sequence[T], after: Sequence[T]) -> Iterator[Match[T]]:
+    if len(kernels(before)) == len(kernels(after)) == 1:
+        yield Match(before, after)
+
+
+def _if_extended(
+    extends: Callable[[Sequence[str], Sequence[str]], bool], before: Sequence[T], after: Sequence[T]
+) -> Iterator[Match[T]]:
+    """Where one name only adds template arguments or parameters to the other, and to no third."""
+
+    def fits(*both: Sequence[T]) -> bool:
+        old, new = (signature(*kernel[0].full_name) for kernel in both)
+        parts = [(old.unscoped_arguments, new.unscoped_arguments)]
+        parts += [(old.parameters, new.parameters)] if old.arguments == new.arguments else []
+        return all(extends(*sorted(part, key=len)) for part in parts)
+
+    old, new = kernels(before), kernels(after)
+    if len(old) * len(new) <= _MOST_COMPARISONS:
+        found = [Match(one, other) for one in old for other in new if fits(one, other)]
+        uses = Counter(id(kernel) for both in found for kernel in both)
+        yield from (both for both in found if all(uses[id(kernel)] == 1 for kernel in both))
+
+
+def _starts(shorter: Sequence[str], longer: Sequence[str]) -> bool:
+    return longer[: len(shorter)] == shorter
+
+
+def _is_within(shorter: Sequence[str], longer: Sequence[str]) -> bool:
+    rest = iter(longer)
+    return all(word in rest for word in shorter)
+
+
+def _pair(before: Sequence[T], after: Sequence[T], old: str, new: str) -> Match[T]:
+    found = Match([one for one in before if _is_among(one, [old])], [one for one in after if _is_among(one, [new])])
+    for name, side, which in zip((old, new), found, ("first", "second"), strict=True):
+        if not side:
+            raise UserError(f"--pair {old}={new}: the {which} report or build has no kernel {name}")
+    return found
+
+
+def _without(side: Sequence[T], names: Collection[str]) -> list[T]:
+    return [one for one in side if not _is_among(one, names)]
+
+
+def _is_among(one: Named, names: Iterable[str]) -> bool:
+    return any(is_called(one.full_name, name) for name in names)
+
+
+def joined(matches: Sequence[Match[T]]) -> Match[T]:
+    return Match(*([one for found in matches for one in found[side]] for side in (0, 1)))
+
+
+def _combined(parts: Sequence[Matching[T]]) -> Matching[T]:
+    left = joined([Match(part.gone, part.new) for part in parts])
+    return Matching([found for part in parts for found in part.matches], *left)
+
+
+def kernels(side: Sequence[T]) -> list[list[T]]:
+    return list(grouped(side, lambda one: one.full_name).values())
+
+
+def grouped(side: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Hashable, list[Item]]:
+    groups: dict[Hashable, list[Item]] = {}
+    for one in side:
+        groups.setdefault(key(one), []).append(one)
+    return groups
