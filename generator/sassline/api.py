@@ -1,6 +1,7 @@
 """The Python interface: the records of the commands' JSON, as dicts."""
 
 import os
+import reprlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -10,11 +11,12 @@ from sassline.compare import of_files
 from sassline.compare.diff.why import THRESHOLD_PCT
 from sassline.errors import UserError
 from sassline.inputs.selection import NameBase, Selection
+from sassline.run import summary
 from sassline.run.batch import Request, analyse_files
-from sassline.run.results import plain, record
-from sassline.run.summary import summarise
+from sassline.run.decoding import decode
+from sassline.run.results import LaunchResult, plain, record
 from sassline.settings.user_settings import load_settings
-from sassline.sharing.tenants import seconds_on, seconds_together
+from sassline.sharing import tenants
 from sassline_core.base.settings import Settings
 
 __all__ = ["UserError", "analyse", "check", "diff", "inspect", "seconds_on", "seconds_together", "summarise"]
@@ -46,6 +48,27 @@ def analyse(
     if batch.problems:
         raise UserError(batch.problems[0])
     return list(map(record, batch.kernels))
+
+
+def summarise(launches: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """One record per kernel, in order of first launch."""
+    return summary.summarise(map(decode, launches))
+
+
+def seconds_on(launch: Mapping[str, Any], sms: int) -> float | None:
+    """The predicted time of a record's launch on any number of SMs. None where the report could not tell."""
+    return tenants.seconds_on(_to_place(launch), sms)
+
+
+def seconds_together(placed: Iterable[tuple[Mapping[str, Any], int]]) -> list[float | None]:
+    """Each launch's predicted time on its SMs, while the others run without pause on theirs.
+
+    All are None if one report could not tell, since each time depends on all the launches.
+    """
+    placed = list(placed)
+    if not all(isinstance(entry, tuple | list) and len(entry) == 2 for entry in placed):
+        raise UserError("give a list of pairs: [(launch, sms), (launch, sms)]")
+    return tenants.seconds_together([(_to_place(launch), sms) for launch, sms in placed])
 
 
 def inspect(
@@ -143,6 +166,13 @@ def _reading(**choice: Unpack[Choice]) -> of_files.Reading:
     renamed = pair if isinstance(pair, Mapping) else of_files.pairs(_terms(pair))
     request = Request(load_settings(choice.get("weights")), selection)
     return of_files.Reading(request, _terms(choice.get("targets", ())), renamed)
+
+
+def _to_place(launch: object) -> LaunchResult:
+    """Only what placing it reads, since a scheduler asks many times."""
+    if not (isinstance(launch, Mapping) and "bound" in launch):
+        raise UserError(f"a launch is one of the records that `analyse` gives, not {reprlib.repr(launch)}")
+    return decode({key: launch.get(key) for key in ("device", "bound")})
 
 
 def _terms(terms: Iterable[str]) -> list[str]:

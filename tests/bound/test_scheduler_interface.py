@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from sassline import api
 from sassline.cli.main import application
 from sassline.render import csv as render_csv
+from sassline.run.decoding import decode
 from tools.recorded import report_path
 
 
@@ -18,7 +19,7 @@ def report(*words):
 
 
 def table(records, summary=False):
-    return list(csv.DictReader(render_csv.table(lambda: records, summary)))
+    return list(csv.DictReader(render_csv.table(list(map(decode, records)), summary)))
 
 
 @pytest.fixture(scope="module")

@@ -77,7 +77,7 @@ def test_a_widths_roof_is_its_own_whatever_else_its_kernels_ran():
 def test_a_kernels_area_is_the_time_of_all_its_launches():
     one, other = kernels("integer")[:2]
     first, second = chosen([one, *[other] * 3], Figure.ROOFLINE, None).points
-    assert (first.size / second.size) ** 2 == pytest.approx(3 * other.identity.seconds / one.identity.seconds)
+    assert (first.size / second.size) ** 2 == pytest.approx(3 * other.seconds / one.seconds)
 
 
 @pytest.mark.parametrize("name", [Figure.ROOFLINE, Figure.INTEGER, Figure.SMS])
@@ -90,7 +90,7 @@ def test_series_differ_in_more_than_colour(name):
 @pytest.mark.parametrize("name", list(Figure))
 def test_one_kernel_on_two_gpus_is_told_apart(name):
     here = kernels("integer")[0]
-    there = replace(here, identity=replace(here.identity, device="NVIDIA H200"))
+    there = replace(here, device="NVIDIA H200")
     words = " ".join(texts(figure(chosen([here, there], name, None), "svg")))
     assert "lcg32 on H200" in words and "lcg32 on H100" in words
 
@@ -105,9 +105,7 @@ def test_the_pieces_of_each_kernels_waterfall_fill_its_bar():
 @pytest.mark.parametrize("name", list(Figure))
 def test_a_hundred_kernels_with_hostile_names_stay_text_and_inside_the_figure(name):
     many = [
-        replace(
-            kernel, name=f"$x$ <b>&\x1b{'long_' * 30}{number}", identity=replace(kernel.identity, demangled_name=None)
-        )
+        replace(kernel, name=f"$x$ <b>&\x1b{'long_' * 30}{number}", demangled_name=None)
         for number, kernel in zip(range(100), itertools.cycle(kernels("integer")))
     ]
     chart = chosen(many, name, None)
@@ -132,10 +130,7 @@ def test_no_two_words_overlap(spots):
 def test_a_kernel_with_two_kinds_of_work_is_listed_with_all_its_time():
     by_name = {kernel.name: kernel for kernel in kernels("integer")}
     name = "a_name_too_long_to_stand_by_its_point"
-    both = [
-        replace(kernel, name=name, identity=replace(kernel.identity, demangled_name=name))
-        for kernel in (by_name["lcg32"], by_name["saxpy"])
-    ]
+    both = [replace(kernel, name=name, demangled_name=name) for kernel in (by_name["lcg32"], by_name["saxpy"])]
     chart = chosen(both, Figure.ROOFLINE, None)
     assert len(chart.points) == 2 and chart.legend[0].note.startswith("274 us")  # 135 us and 139 us
 

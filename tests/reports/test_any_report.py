@@ -40,9 +40,9 @@ def leaves(value):
 def check(found):
     kernels = [replace(analyse_launch(one), hot_lines=code_rows.hot_lines(one)) for one in found]
     for kernel in kernels:
-        for outcome in kernel.outcomes.values():
-            assert outcome.result is not None or outcome.missing
-            assert all(math.isfinite(leaf) for leaf in leaves(outcome) if isinstance(leaf, float))
+        for key, view in kernel.views.items():
+            assert getattr(kernel, key) is not None or kernel.gaps(key)
+            assert all(math.isfinite(leaf) for leaf in leaves([getattr(kernel, key), view]) if isinstance(leaf, float))
     console = terminal.console_for(io.StringIO())
     printed = [screens(console, kernels[:1], details) for details in (False, True)]
     printed += [overview(console, kernels), launch_table(console, kernels), document(kernels, [], summary=True)]

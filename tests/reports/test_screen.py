@@ -25,8 +25,8 @@ def test_a_launch_fits_30_lines_and_has_every_answer(report, width):
     for kernel in map(analyse_launch, launches(report)):
         lines = screen(kernel, width).splitlines()
         assert len(lines) <= 30 and max(map(len, lines)) <= width
-        for outcome in (outcome for key, outcome in kernel.outcomes.items() if ANALYSES[key].identifier):
-            assert all(words(sentence) in words(" ".join(lines)) for sentence in outcome.view.brief[:1])
+        for view in (view for key, view in kernel.views.items() if ANALYSES[key].identifier):
+            assert all(words(sentence) in words(" ".join(lines)) for sentence in view.brief[:1])
 
 
 @pytest.mark.parametrize(
@@ -42,8 +42,8 @@ def test_the_analysis_that_matters_leads(report, kernel, leading):
 def test_details_add_every_finding_and_the_source(sassline):
     path = report_path("integer")
     brief, full = (words(sassline("report", path, "-k", "histogram", *more).out) for more in ([], ["--details"]))
-    for key, outcome in analyse_launch(launch("integer", "histogram")).outcomes.items():
-        assert not ANALYSES[key].identifier or all(words(finding.text) in full for finding in outcome.view.findings)
+    for key, view in analyse_launch(launch("integer", "histogram")).views.items():
+        assert not ANALYSES[key].identifier or all(words(finding.text) in full for finding in view.findings)
     for background in ("atomicAdd(&local[", "nvprof Level", "sm__warps_active"):
         assert background in full and background not in brief
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from sassline.run.summary import KernelKey, Record, kernel_key
+from sassline.run.summary import KernelKey, Record
 from sassline_core.present.figures import value_at
 
 FAILED = "profiling_failed"
@@ -71,7 +71,8 @@ def extracts(records: Iterable[Record]) -> Iterator[Extract]:
         shape = (record["mangled_name"], *(tuple(record[key] or ()) for key in ("grid", "block")), record.get("sms"))
         paths = tuple(map(tuple, record.get("range_paths") or ()))
         name = shared(record.get("short_name") or record["name"])
-        yield Extract(shared(kernel_key(record)), name, shared(shape), record["seconds"], shared(paths), reading)
+        kernel = record["name"], record["demangled_name"], record["device"]
+        yield Extract(shared(kernel), name, shared(shape), record["seconds"], shared(paths), reading)
 
 
 def limit_of(record: Record) -> str | None:

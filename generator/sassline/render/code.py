@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from sassline.render.text import figure, place, some
 from sassline.run.code_rows import LABELS, CodeRow
-from sassline.run.results import Kernel
+from sassline.run.results import LaunchResult
 from sassline_core.present.findings import Finding, Table
 
 NO_INSTRUCTIONS = "The report has no counts by instruction that this reader can show."
@@ -19,20 +19,20 @@ def marked_places(finding: Finding) -> str:
     return f"At {some(places, 8)}" if places else ""
 
 
-def marked_lines(finding: Finding, launch: Kernel) -> list[tuple[str, str]]:
+def marked_lines(finding: Finding, launch: LaunchResult) -> list[tuple[str, str]]:
     """The places that a finding marks, each with its text, as far as the hot lines have it."""
     texts = {row.source: row.text for row in launch.hot_lines or ()}
     sources = dict.fromkeys(marker.source for marker in finding.markers)
     return [(place(source), line) for source in sources if (line := texts.get(source))]
 
 
-def marked_sass(finding: Finding, launch: Kernel) -> list[tuple[str, str]]:
+def marked_sass(finding: Finding, launch: LaunchResult) -> list[tuple[str, str]]:
     """The offset and text of each instruction that a finding marks, and that has no source line to stand for it."""
     pcs = {marker.pc for marker in finding.markers if not marker.source}
     return [(_offset(offset), _spaced(text)) for pc, (offset, text) in launch.marked.items() if pc in pcs]
 
 
-def findings_by_offset(launch: Kernel) -> dict[int | None, str]:
+def findings_by_offset(launch: LaunchResult) -> dict[int | None, str]:
     """The titles of the findings that mark each instruction."""
     titles = defaultdict[int | None, list[str]](list)
     for finding in launch.findings:
@@ -58,7 +58,7 @@ def instruction_table(rows: Sequence[CodeRow], findings: Mapping[int | None, str
     return _table("Instructions", columns, "SASS", rows)
 
 
-def code_tables(launch: Kernel) -> list[Table]:
+def code_tables(launch: LaunchResult) -> list[Table]:
     tables = [hot_line_table(launch.hot_lines)] if launch.hot_lines else []
     if launch.instructions:
         tables.append(instruction_table(launch.instructions, findings_by_offset(launch)))

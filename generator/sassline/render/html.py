@@ -21,7 +21,7 @@ from sassline.render.formats import Figure
 from sassline.render.overviews import choice
 from sassline.render.overviews.program import Group, Program
 from sassline.render.page import tables
-from sassline.run.results import Kernel
+from sassline.run.results import LaunchResult
 from sassline_core import __version__
 from sassline_core.analyses.integer.limits import LEVEL_LABELS
 from sassline_core.base.wording import percent
@@ -55,28 +55,27 @@ _templates.globals.update(
 
 
 class _View(NamedTuple):
-    kernel: Kernel
+    kernel: LaunchResult
     name: str
     file: str
     link: str
     among_others: list[str]
 
 
-def page(launches: Sequence[Kernel], problems: Sequence[str] = ()) -> str:
+def page(launches: Sequence[LaunchResult], problems: Sequence[str] = ()) -> str:
     program = Program.of(launches)
-    whole = program.whole
-    in_order = sorted((each for group in program.groups for each in group.launches), key=lambda each: each.position)
-    addresses = list(_addresses(each.identity.index or 0 for each in in_order))
+    whole, identities = program.whole, program.identities
+    addresses = list(_addresses(each.index or 0 for each in identities))
     links = {position: addresses[position] for position in _detailed(whole, len(launches))}
     groups = [group._replace(link=links.get(group.position, "")) for group in program.groups]
-    by_position = {each.position: group for group in groups for each in group.launches}
+    by_position = {position: group for group in groups for position in group.positions}
     group_of = [by_position[position] for position in range(len(launches))]
-    file_names = private.file_names(each.identity.file for each in in_order)
+    file_names = private.file_names(each.file for each in identities)
     views = [
         _View(
             launches[at],
             group_of[at].name,
-            file_names[in_order[at].identity.file],
+            file_names[identities[at].file],
             link,
             _among_others(
                 group_of[at], [change for change in whole.changes if group_of[change.position] is group_of[at]]
@@ -85,7 +84,7 @@ def page(launches: Sequence[Kernel], problems: Sequence[str] = ()) -> str:
         for at, link in links.items()
     ]
     program, script = program._replace(groups=groups), _asset("page.js")
-    figures = {(name, level): chart for name in Figure for level, chart in choice.charts(program, name)}
+    figures = {(name, level): chart for name in Figure for level, chart in choice.KINDS[name].charts(program).items()}
     written = _templates.get_template("page.html.j2").render(
         title=", ".join(file_names.values()) if len(file_names) <= 3 else f"{len(file_names):,} reports",
         problems=map(private.problem, problems),
@@ -93,9 +92,9 @@ def page(launches: Sequence[Kernel], problems: Sequence[str] = ()) -> str:
         sentences=sentences(whole),
         changes=tables.changes(whole, group_of, links),
         on_changes=on_changes(whole),
-        kernels=tables.kernels(whole, groups),
+        kernels=tables.kernels(program),
         ranges=tables.ranges(whole),
-        all_launches=tables.launches(groups, links, file_names),
+        all_launches=tables.launches(program, group_of, links, file_names),
         figures=figures,
         figure_names={name: choice.KINDS[name].label for name, _ in figures},
         levels=LEVEL_LABELS,
@@ -118,7 +117,7 @@ def _addresses(ids: Iterable[int]) -> Iterator[str]:
 
 def _among_others(kernel: Group, changes: Sequence[Saving]) -> list[str]:
     """How the figures of one launch add up to the summary's."""
-    count = len(kernel.launches)
+    count = len(kernel.positions)
     total = f", which take {text.duration(kernel.seconds)} together" * bool(kernel.seconds)
     found = [f"One of {count:,} launches of this kernel{total}. The figures below are this launch's."] * (count > 1)
     return found + [

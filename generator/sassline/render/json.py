@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from sassline.program.application import application
-from sassline.run.results import SCHEMA, Kernel, fields, plain, record
+from sassline.run.results import SCHEMA, LaunchResult, fields, plain, record
 from sassline.run.summary import summarise
 
 
-def document(kernels: Sequence[Kernel], problems: Sequence[str], summary: bool) -> Iterator[str]:
+def document(kernels: Sequence[LaunchResult], problems: Sequence[str], summary: bool) -> Iterator[str]:
     rest = {"application": application(map(fields, kernels)), "problems": problems}
     if summary:
-        rest["summary"] = summarise(map(fields, kernels))
+        rest["summary"] = summarise(kernels)
     yield f'{{\n "schema": {SCHEMA},\n "kernels": ['
     for position, kernel in enumerate(kernels):
         yield ("," if position else "") + "\n" + indent(_dumped(record(kernel)), "  ")

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from sassline.errors import UserError
 from sassline.render.formats import FIGURES, Figure, Format, Level
 from sassline.run.batch import Batch
-from sassline.run.results import fields
 
 _MOST_SCREENS = 3
 
@@ -49,7 +48,7 @@ def rendered(batch: Batch, style: Style, for_stdout: bool) -> str | bytes | Iter
     if style.form == Format.CSV:
         from sassline.render import csv
 
-        return csv.table(lambda: map(fields, kernels), style.summary)
+        return csv.table(kernels, style.summary)
     if style.form == Format.HTML:
         from sassline.render import html
 

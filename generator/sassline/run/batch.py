@@ -18,7 +18,7 @@ from sassline.run.companions import SecondReport
 from sassline.run.job import Analysed, Job
 from sassline.run.packed import Packed
 from sassline.run.request import Request
-from sassline.run.results import Kernel
+from sassline.run.results import LaunchResult
 from sassline.run.workers import spread
 
 __all__ = ["Batch", "Request", "analyse_files"]
@@ -32,7 +32,7 @@ Progress = Callable[[Iterable[Analysed], int, str], Iterable[Analysed]]
 
 @dataclass
 class Batch:
-    kernels: Sequence[Kernel]
+    kernels: Sequence[LaunchResult]
     """In the order of the files, and of the launches in each."""
     problems: list[str]
     """One line each."""
@@ -76,9 +76,8 @@ def analyse_files(
     return Batch(kernels, problems, chooser.unmatched(), names)
 
 
-def _named(names: Mapping[Name, str], kernel: Kernel) -> Kernel:
-    short_name = names.get((kernel.name, kernel.identity.demangled_name), kernel.name)
-    return replace(kernel, identity=replace(kernel.identity, short_name=short_name))
+def _named(names: Mapping[Name, str], launch: LaunchResult) -> LaunchResult:
+    return replace(launch, short_name=names.get((launch.name, launch.demangled_name), launch.name))
 
 
 def _analysed(

@@ -1,6 +1,6 @@
 """The figures of a launch's record: its own, then those of each analysis."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sassline_core.host.registry import ANALYSES
@@ -75,9 +75,9 @@ FIGURES = (
 )
 
 
-def named(record: Mapping[str, Any], path: str, name: str) -> dict[str, Any]:
+def named(launch: object, path: str, name: str) -> dict[str, Any]:
     """The values at `path`, each under `name` with the keys that its stars stood for."""
-    found = _matches(record, path, ())
+    found = _matches(launch, path, ())
     return {name.format(*keys, upper=[key.upper() for key in keys]): value for keys, value in found}
 
 

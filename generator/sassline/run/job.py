@@ -10,7 +10,7 @@ from sassline.run import code_rows, tuning
 from sassline.run.companions import Companions
 from sassline.run.packed import pack
 from sassline.run.request import Request
-from sassline.run.results import Kernel, analyse_launch
+from sassline.run.results import LaunchResult, analyse_launch
 from sassline_core.launch.executed import forget_older_listings
 
 
@@ -36,19 +36,19 @@ class Job:
             code = launch.module, launch.origin.mangled_name
             is_new, last_code = code != last_code, code
             with tuning.on_one_core() if is_new and request.owns_process else nullcontext():
-                kernel, faults = self._analyse(launch)
+                result, faults = self._analyse(launch)
             forget_older_listings()  # a kernel's launches come together
-            yield Analysed(launch.origin.index, pack(kernel), faults, launch.companion is not None)
+            yield Analysed(launch.origin.index, pack(result), faults, launch.companion is not None)
 
-    def _analyse(self, launch: SavedLaunch) -> tuple[Kernel, list[str]]:
+    def _analyse(self, launch: SavedLaunch) -> tuple[LaunchResult, list[str]]:
         faults: list[str] = []
-        kernel = analyse_launch(launch, faults.append)
+        result = analyse_launch(launch, faults.append)
         if self.request.hot_lines and not faults:
-            kernel = replace(kernel, hot_lines=code_rows.hot_lines(launch))
+            result = replace(result, hot_lines=code_rows.hot_lines(launch))
         if self.request.instructions and not faults:
-            kernel = replace(kernel, instructions=code_rows.instructions(launch))
-        if kernel.hot_lines or kernel.instructions:
-            pcs = {marker.pc for finding in kernel.findings for marker in finding.markers}
-            kernel = replace(kernel, marked=code_rows.instructions_at(launch, pcs))
+            result = replace(result, instructions=code_rows.instructions(launch))
+        if result.hot_lines or result.instructions:
+            pcs = {marker.pc for finding in result.findings for marker in finding.markers}
+            result = replace(result, marked=code_rows.instructions_at(launch, pcs))
         where = f"{launch.origin.file}: launch {launch.origin.index}"
-        return kernel, [f"{where}: {fault}; please report it" for fault in faults]
+        return result, [f"{where}: {fault}; please report it" for fault in faults]

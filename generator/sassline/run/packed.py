@@ -3,10 +3,14 @@
 import copyreg
 import pickle
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, TypeVar, overload
 
 import pyzstd
+
+from sassline.run.results import Identity, LaunchResult, identity_fields
+from sassline_core.host.registry import ANALYSES
 
 T = TypeVar("T")
 
@@ -37,3 +41,21 @@ class Packed(Sequence[T]):
         if isinstance(at, slice):
             return Packed(self._packed[at], self._finish)
         return self._finish(pickle.loads(pyzstd.decompress(self._packed[at])))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PackedLaunch(Identity):
+    """For sorting and matching many launches by their identity, which can be edited with `replace`."""
+
+    analyses: int
+    """How many have a result."""
+    packed: bytes
+
+    @classmethod
+    def of(cls, launch: LaunchResult) -> "PackedLaunch":
+        analyses = sum(getattr(launch, key) is not None for key in ANALYSES)
+        return cls(**identity_fields(launch), analyses=analyses, packed=pack(replace(launch, views={})))
+
+    def unpack(self) -> LaunchResult:
+        """Without its views."""
+        return replace(Packed[LaunchResult]([self.packed])[0], **identity_fields(self))

@@ -1,15 +1,23 @@
-"""Runs every analysis on a launch, and turns the outcomes into the JSON interface."""
+"""The result of every analysis of one launch, and its JSON."""
 
+import dataclasses
 import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from sassline.inputs.callers import Caller
 from sassline.inputs.nvtx import Range
+from sassline.inputs.origin import SavedLaunch
 from sassline.inputs.schema import KERNEL
 from sassline.run.code_rows import CodeRow, Instruction
 from sassline.run.peaks import Peaks, peaks_of
+from sassline_core.analyses.bound.entry import Bound
+from sassline_core.analyses.integer.main_work import MainWork
+from sassline_core.analyses.integer.result import Integer
+from sassline_core.analyses.mma.result import Mma
+from sassline_core.analyses.occupancy.breakdown import Occupancy
 from sassline_core.base.errors import Missing, Unavailable, describe
 from sassline_core.hardware import metrics
 from sassline_core.hardware.chips import dotted
@@ -17,6 +25,7 @@ from sassline_core.host.analysis import Analysis, Outcome, has_failed
 from sassline_core.host.registry import ANALYSES
 from sassline_core.launch.launch import Launch
 from sassline_core.present.findings import WARNING, Finding, View
+from sassline_core.verdict.entry import Verdict
 
 SCHEMA = 1
 _OF_ORIGIN = ("file", "index", "workload", "process", "nvtx", "range_paths")
@@ -24,10 +33,11 @@ _OF_ORIGIN = ("file", "index", "workload", "process", "nvtx", "range_paths")
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Identity:
     """What tells one launch from another. None where the report does not say."""
 
+    name: str = ""
     file: str | None = None
     index: int | None = None
     workload: str | None = None
@@ -48,31 +58,61 @@ class Identity:
     clock_hz: float | None = None
     nvtx: tuple[Range, ...] = ()
     range_paths: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class LaunchResult(Identity):
+    """A launch in the command, whether analysed or read from saved JSON. Its fields are those of the JSON.
+
+    An analysis that the report cannot support is None, and `missing` says why.
+    """
+
     origin: Caller | None = None
     peaks: Peaks | None = None
-
-
-@dataclass(frozen=True)
-class Kernel:
-    name: str
-    outcomes: Mapping[str, Outcome]
-    """By the analysis's key, in the order of the sections."""
-    identity: Identity = field(default_factory=Identity)
+    verdict: Verdict | None = None
+    integer: Integer | None = None
+    occupancy: Occupancy | None = None
+    mma: Mma | None = None
+    bound: Bound | None = None
+    roofline: MainWork | None = None
+    missing: tuple[Missing, ...] = ()
     hot_lines: tuple[CodeRow, ...] | None = None
     instructions: tuple[CodeRow, ...] | None = None
     """Like `hot_lines`, None unless asked for, and empty where the report has no counts by instruction."""
+    views: Mapping[str, View] = field(default_factory=dict)
+    """What each analysis shows, by its key. Saved JSON has none."""
     marked: Mapping[int, Instruction] = field(default_factory=dict)
     """By PC, the instructions that its findings point to. Kept only beside `hot_lines` or `instructions`."""
 
     @property
     def findings(self) -> list[Finding]:
-        return [finding for outcome in self.outcomes.values() for finding in outcome.view.findings]
+        return [finding for view in self.views.values() for finding in view.findings]
+
+    def gaps(self, analysis: str) -> list[Missing]:
+        return [gap for gap in self.missing if gap.analysis == analysis]
 
 
-def analyse_launch(launch: Launch, on_fault: Callable[[str], None] | None = None) -> Kernel:
+NOT_SAVED = ("views", "marked")
+
+
+def identity_fields(launch: Identity) -> dict[str, Any]:
+    """To make a smaller or a larger record of. Equal names share their memory."""
+    values = {each.name: getattr(launch, each.name) for each in dataclasses.fields(Identity)}
+    return {key: sys.intern(value) if type(value) is str else value for key, value in values.items()}
+
+
+def analyse_launch(launch: Launch, on_fault: Callable[[str], None] | None = None) -> LaunchResult:
     """With `on_fault`, a fault in one analysis is told to it and spares the others."""
     outcomes = {key: _run(analysis, launch, on_fault) for key, analysis in ANALYSES.items()}
-    return Kernel(launch.name, outcomes, identify(launch))
+    results: dict[str, Any] = {key: outcome.result for key, outcome in outcomes.items()}
+    return LaunchResult(
+        **identity_fields(identify(launch)),
+        origin=launch.origin.caller if isinstance(launch, SavedLaunch) else None,
+        peaks=_known(lambda: peaks_of(launch)),
+        **results,
+        missing=tuple(gap for outcome in outcomes.values() for gap in outcome.missing),
+        views={key: outcome.view for key, outcome in outcomes.items()},
+    )
 
 
 def _run(analysis: Analysis, launch: Launch, on_fault: Callable[[str], None] | None) -> Outcome:
@@ -91,6 +131,7 @@ def identify(launch: Launch) -> Identity:
     contains = _kernel_names(launch) if origin and origin.workload != KERNEL else None
     return Identity(
         **{key: getattr(origin, key) for key in _OF_ORIGIN if origin},
+        name=launch.name,
         demangled_name=launch.action.name(launch.action.NameBase_DEMANGLED) or None,
         mangled_name=launch.action.name(launch.action.NameBase_MANGLED) or None,
         device=launch.text(metrics.DEVICE_NAME),
@@ -102,8 +143,6 @@ def identify(launch: Launch) -> Identity:
         failed=has_failed(launch),
         sms=_known(lambda: launch.sms),
         clock_hz=_known(lambda: launch.clock_hz),
-        origin=origin and origin.caller,
-        peaks=_known(lambda: peaks_of(launch)),
     )
 
 
@@ -138,14 +177,13 @@ def plain(value: Any) -> Any:
     return value
 
 
-def fields(kernel: Kernel) -> dict[str, Any]:
-    """Its record with each result as it is, which is quicker for whoever reads only a few values."""
-    results = {key: outcome.result for key, outcome in kernel.outcomes.items()}
-    missing = [gap for outcome in kernel.outcomes.values() for gap in outcome.missing]
-    code = {"hot_lines": kernel.hot_lines, "instructions": kernel.instructions}
+def fields(launch: LaunchResult) -> dict[str, Any]:
+    values = {each.name: getattr(launch, each.name) for each in dataclasses.fields(launch)}
+    code = {key: values.pop(key) for key in ("hot_lines", "instructions")}
     asked = {key: rows or None for key, rows in code.items() if rows is not None}
-    return {"name": kernel.name, **vars(kernel.identity), **results, "missing": missing, **asked}
+    return {key: value for key, value in values.items() if key not in NOT_SAVED} | asked
 
 
-def record(kernel: Kernel) -> dict[str, Any]:
-    return {key: plain(value) for key, value in fields(kernel).items()}
+def record(launch: LaunchResult) -> dict[str, Any]:
+    """Its JSON, which `decoding.decode` reads back."""
+    return {key: plain(value) for key, value in fields(launch).items()}

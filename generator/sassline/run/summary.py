@@ -1,40 +1,56 @@
 """One record per kernel, across its launches."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from sassline_core.present.figures import value_at
+from sassline.run.results import Identity, LaunchResult
 
+T = TypeVar("T")
 Record = Mapping[str, Any]
-"""A launch's JSON, or its `fields`, which `value_at` reads alike."""
 KernelKey = tuple[str, str | None, str | None]
 
-_PATHS = (
-    *("seconds", "bound.class", "bound.unit", "bound.fewest_sms", "bound.fewest_sms_range"),
-    *("occupancy.achieved_pct", "mma.tensor_cores"),
-)
+
+class _Figures(NamedTuple):
+    """Of one launch."""
+
+    seconds: float | None
+    class_: str | None
+    unit: str | None
+    fewest_sms: int | None
+    fewest_sms_range: tuple[int, int] | None
+    achieved_pct: float | None
+    tensor_cores: bool | None
 
 
-def kernel_key(record: Record) -> KernelKey:
+def kernel_key(launch: Identity) -> KernelKey:
     """Overloads, template instances and GPU models are kept apart."""
-    return record["name"], record["demangled_name"], record["device"]
+    return launch.name, launch.demangled_name, launch.device
 
 
-def summarise(records: Iterable[Record]) -> list[dict[str, Any]]:
+def summarise(launches: Iterable[LaunchResult]) -> list[dict[str, Any]]:
     """In order of first launch."""
-    kernels: dict[KernelKey, list[tuple[Any, ...]]] = {}
-    for record in records:
-        kernels.setdefault(kernel_key(record), []).append(tuple(value_at(record, path) for path in _PATHS))
-    return [_summary(key, launches) for key, launches in kernels.items()]
+    kernels: dict[KernelKey, list[_Figures]] = {}
+    for launch in launches:
+        bound = launch.bound
+        figures = _Figures(
+            launch.seconds,
+            *((bound.class_, bound.unit, bound.fewest_sms, bound.fewest_sms_range) if bound else (None,) * 4),
+            launch.occupancy.achieved_pct if launch.occupancy else None,
+            launch.mma.tensor_cores if launch.mma else None,
+        )
+        kernels.setdefault(kernel_key(launch), []).append(figures)
+    return [_summary(key, figures) for key, figures in kernels.items()]
 
 
-def _summary(key: KernelKey, launches: Sequence[tuple[Any, ...]]) -> dict[str, Any]:
-    times, classes, units, *partial, tensor = zip(*launches, strict=True)
-    # A maximum or a total over some of the launches would mislead.
-    seconds, fewest, ranges, achieved = (None if None in values else values for values in (times, *partial))
+def _summary(key: KernelKey, launches: Sequence[_Figures]) -> dict[str, Any]:
+    seconds = _all_known(each.seconds for each in launches)
+    fewest = _all_known(each.fewest_sms for each in launches)
+    ranges = _all_known(each.fewest_sms_range for each in launches)
+    achieved = _all_known(each.achieved_pct for each in launches)
+    tensor = {each.tensor_cores for each in launches}
     weights = seconds or [1.0] * len(launches)
-    main_class, share = _heaviest(classes, weights)
-    of_class = [weight * (one == main_class) for one, weight in zip(classes, weights, strict=True)]
+    main_class, share = _heaviest([each.class_ for each in launches], weights)
+    of_class = [weight * (each.class_ == main_class) for each, weight in zip(launches, weights, strict=True)]
     return {
         **dict(zip(("name", "demangled_name", "device"), key, strict=True)),
         "launches": len(launches),
@@ -43,13 +59,23 @@ def _summary(key: KernelKey, launches: Sequence[tuple[Any, ...]]) -> dict[str, A
         "most_seconds": seconds and max(seconds),
         "class": main_class,
         "class_share_pct": 100 * share if main_class else None,
-        "unit": _heaviest(units, of_class)[0],
+        "unit": _heaviest([each.unit for each in launches], of_class)[0],
         "fewest_sms": fewest and max(fewest),
         "fewest_sms_range": ranges and [max(ends) for ends in zip(*ranges, strict=True)],
         "achieved_occupancy_pct": achieved
         and sum(pct * weight for pct, weight in zip(achieved, weights, strict=True)) / sum(weights),
         "tensor_cores": True if True in tensor else None if None in tensor else False,
     }
+
+
+def _all_known(values: Iterable[T | None]) -> list[T] | None:
+    """A maximum or a total over some of the launches would mislead."""
+    known = []
+    for value in values:
+        if value is None:
+            return None
+        known.append(value)
+    return known
 
 
 def _heaviest(values: Sequence[str | None], weights: Sequence[float]) -> tuple[str | None, float]:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sassline.errors import UserError
 from sassline.inputs import names
-from sassline.run.results import Kernel, plain
-from sassline.sharing.tenants import Launch, one_gpu, tenant
+from sassline.run.results import LaunchResult
+from sassline.sharing.tenants import one_gpu, tenant
 from sassline_core.analyses.bound.entry import KEY
 from sassline_core.analyses.bound.scaling import COUNTERS
 from sassline_core.analyses.bound.sharing import Tenant
@@ -31,18 +31,17 @@ class Gpu(NamedTuple):
     """Why the model's measured accuracy may not hold: the launches' `unvalidated`, and `counters` for that basis."""
 
 
-def longest_launches(kernels: Iterable[Kernel], each_launch: bool) -> list[Launch]:
+def longest_launches(launches: Iterable[LaunchResult], each_launch: bool) -> list[LaunchResult]:
     """Of one report, in launch order. With `each_launch` none gives way to a longer one of the same kernel."""
-    found: dict[object, dict[str, Any]] = {}
-    for kernel in kernels:
-        identity, outcome = kernel.identity, kernel.outcomes[KEY]
-        key = identity.index if each_launch else (kernel.name, identity.demangled_name)
-        if key not in found or (identity.seconds or 0) > (found[key]["seconds"] or 0):
-            found[key] = {"name": kernel.name, **vars(identity), KEY: plain(outcome.result), "gaps": outcome.missing}
+    found: dict[object, LaunchResult] = {}
+    for launch in launches:
+        key = launch.index if each_launch else _kernel(launch)
+        if key not in found or (launch.seconds or 0) > (found[key].seconds or 0):
+            found[key] = launch
     return list(found.values())
 
 
-def candidates(launches: Sequence[Launch]) -> tuple[list[Candidate], list[str]]:
+def candidates(launches: Sequence[LaunchResult]) -> tuple[list[Candidate], list[str]]:
     """Also a line for each launch that cannot be placed."""
     short = names.short_names(map(_kernel, launches))
     uses = Counter(map(_kernel, launches))
@@ -51,19 +50,20 @@ def candidates(launches: Sequence[Launch]) -> tuple[list[Candidate], list[str]]:
         kernel = _kernel(launch)
         name = short[kernel] if uses[kernel] == 1 else f"{short[kernel]} ({number})"
         if placeable := tenant(launch):
-            found.append(Candidate(name, launch["file"], launch["index"], placeable, kernel))
+            found.append(Candidate(name, launch.file or "", launch.index or 0, placeable, kernel))
         else:
-            why = describe(launch["gaps"][-1]) if launch["gaps"] else "An integrated GPU does not count DRAM's traffic."
-            left_out.append(f"{launch['file']}: {name} cannot be planned. {why}")
+            gaps = launch.gaps(KEY)
+            why = describe(gaps[-1]) if gaps else "An integrated GPU does not count DRAM's traffic."
+            left_out.append(f"{launch.file}: {name} cannot be planned. {why}")
     return found, left_out
 
 
-def gpu_of(launches: Sequence[Launch]) -> Gpu:
+def gpu_of(launches: Sequence[LaunchResult]) -> Gpu:
     known = [launch for launch in launches if tenant(launch)]
-    doubts = {launch[KEY]["unvalidated"] for launch in known}
-    doubts |= {COUNTERS for launch in known if launch[KEY]["basis"] == COUNTERS}
-    chip = next(chip for cc, chip in CHIPS.items() if dotted(cc) == known[0]["compute_capability"])
-    return Gpu(known[0]["device"], one_gpu(known), chip.partition, tuple(sorted(filter(None, doubts))))
+    bounds = [launch.bound for launch in known if launch.bound]
+    doubts = {bound.unvalidated for bound in bounds} | {COUNTERS for bound in bounds if bound.basis == COUNTERS}
+    chip = next(chip for cc, chip in CHIPS.items() if dotted(cc) == known[0].compute_capability)
+    return Gpu(known[0].device, one_gpu(known), chip.partition, tuple(sorted(filter(None, doubts))))
 
 
 def called(asked: str, among: Sequence[Candidate], option: str) -> Candidate:
@@ -74,5 +74,5 @@ def called(asked: str, among: Sequence[Candidate], option: str) -> Candidate:
     raise UserError(f"{option} {asked} matches {'several kernels' if found else 'no kernel'}; choose from {listed}")
 
 
-def _kernel(launch: Launch) -> names.Name:
-    return launch["name"], launch["demangled_name"]
+def _kernel(launch: LaunchResult) -> names.Name:
+    return launch.name, launch.demangled_name

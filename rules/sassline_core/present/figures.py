@@ -55,10 +55,13 @@ def significant(number: float) -> str:
 
 
 def value_at(source: "Any", path: str) -> "Any":
-    """Of a result, or of its JSON. None if any step of the path is."""
+    """For the path of a figure. None if any step of it is, and an error where a record has no such field."""
     for key in path.split("."):
-        is_json = isinstance(source, Mapping)
-        source = source.get(key) if is_json else getattr(source, f"{key}_" if key == "class" else key, None)
+        if source is None:
+            return None
+        source = (
+            source.get(key) if isinstance(source, Mapping) else getattr(source, f"{key}_" if key == "class" else key)
+        )
     return source
 
 

@@ -1,6 +1,6 @@
 """The chart that `--figure` names."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sassline.errors import UserError
@@ -13,46 +13,44 @@ from sassline.render.overviews.occupancy import waterfalls
 from sassline.render.overviews.program import Program
 from sassline.render.overviews.rooflines import by_integer_ops, by_main_work
 from sassline.render.overviews.sms import curves
-from sassline.run.results import Kernel
+from sassline.run.results import LaunchResult
 
 
 class Kind(NamedTuple):
     label: str
     needs: str
-    chart: Callable[..., Chart | None]
-    """Of the program and, for a roofline, a level."""
+    charts: Callable[[Program], dict[str, Chart]]
+    """Those with something to show. A roofline has one for each level, from the farthest."""
     by_level: bool = False
     own: Section | None = None
     """Its first chart says more about a single launch."""
 
 
+def _without_levels(chart_of_program: Callable[[Program], Chart | None]) -> Callable[[Program], dict[str, Chart]]:
+    return lambda program: {"": chart} if (chart := chart_of_program(program)) else {}
+
+
 KINDS = {
     Figure.ROOFLINE: Kind("Roofline", "a point on the roofline", by_main_work, True),
     Figure.INTEGER: Kind("Integer roofline", "a point on the integer roofline", by_integer_ops, True, integer.SECTION),
-    Figure.OCCUPANCY: Kind("Occupancy", "an occupancy", waterfalls, own=occupancy.SECTION),
-    Figure.SMS: Kind("Fewer SMs", "an SM curve", curves),
+    Figure.OCCUPANCY: Kind("Occupancy", "an occupancy", _without_levels(waterfalls), own=occupancy.SECTION),
+    Figure.SMS: Kind("Fewer SMs", "an SM curve", _without_levels(curves)),
 }
 
 
-def charts(program: Program, figure: Figure) -> Iterator[tuple[str, Chart]]:
-    """Those with something to show. A roofline has one for each level, from the farthest."""
-    kind = KINDS[figure]
-    for level in Level if kind.by_level else [""]:
-        if chart := kind.chart(program, level) if level else kind.chart(program):
-            yield level, chart
-
-
-def chosen(launches: Sequence[Kernel], figure: Figure | None, level: Level | None, summary: bool = False) -> Chart:
+def chosen(
+    launches: Sequence[LaunchResult], figure: Figure | None, level: Level | None, summary: bool = False
+) -> Chart:
     figure = figure or Figure.INTEGER
     kind, program = KINDS[figure], Program.of(launches)
     if summary and figure == Figure.INTEGER:  # the others have one mark for each kernel anyway
         program = program.summed_up()
     if kind.own and len(launches) == 1 and not level:
-        view, title = launches[0].outcomes[kind.own.analysis.key].view, program.groups[0].name + program.on_device
+        view, title = launches[0].views[kind.own.analysis.key], program.groups[0].name + program.on_device
         found = (chart_of(each, view)._replace(title=title) for page in pages(kind.own, view).values() for each in page)
         found = (chart for chart in found if not (kind.by_level and chart.bars))
     else:
-        found = (chart for at, chart in charts(program, figure) if level in (None, at))
+        found = (chart for at, chart in kind.charts(program).items() if level in (None, at))
     if (chart := next(found, None)) is None:
         raise UserError(f"no launch has {kind.needs}; `--format screen --details` says what to collect")
     return chart

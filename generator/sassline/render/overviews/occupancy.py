@@ -5,7 +5,6 @@ from itertools import islice
 from sassline.render.drawing.chart import Axis, Bar, Chart, Key
 from sassline.render.drawing.shapes import fitted
 from sassline.render.overviews.program import Program
-from sassline_core.analyses.occupancy.breakdown import Occupancy
 from sassline_core.base.wording import percent
 from sassline_core.present.occupancy.steps import stages
 
@@ -16,7 +15,8 @@ _LOST = ("#eef0f2", "#f0c674", "#86abc9")
 
 
 def waterfalls(program: Program) -> Chart | None:
-    rows = list(islice(program.results("occupancy", Occupancy), _MOST_KERNELS))
+    known = ((group, launch.occupancy) for group, launch in program.representatives() if launch.occupancy)
+    rows = list(islice(known, _MOST_KERNELS))
     bars, keys = list[Bar](), list[Key]()
     for row, (group, result) in enumerate(rows):
         level, waterfall = 100.0, stages(result)

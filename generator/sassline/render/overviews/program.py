@@ -1,29 +1,12 @@
-"""What charts and tables need of a program's launches, gathered in one pass, since they may not all fit in memory."""
+"""A program's launches by kernel, for charts and tables. They stay packed, since they may not all fit in memory."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from sassline.program.application import Application, application
-from sassline.run.results import Identity, Kernel, fields
-from sassline.run.summary import KernelKey, Record, kernel_key
-from sassline_core.analyses.integer.limits import MemoryUse
-from sassline_core.analyses.integer.main_work import MainWork
-from sassline_core.analyses.integer.result import Integer, Width
-
-T = TypeVar("T")
-
-
-class Brief(NamedTuple):
-    """Of one launch."""
-
-    position: int
-    identity: Identity
-    bound: str
-    main: MainWork | None
-    widths: Mapping[str, Width]
-    """Of its integer ops."""
-    memory: Mapping[str, MemoryUse | None]
+from sassline.run.results import Identity, LaunchResult, fields, identity_fields
+from sassline.run.summary import KernelKey, kernel_key
 
 
 class Group(NamedTuple):
@@ -35,46 +18,51 @@ class Group(NamedTuple):
     device: str | None
     seconds: float
     """Of the launches whose time is known."""
-    launches: Sequence[Brief]
+    positions: Sequence[int]
+    """Of its launches."""
     position: int
     """Of the launch that stands for it."""
     link: str = ""
 
 
 class Program(NamedTuple):
-    launches: Sequence[Kernel]
+    launches: Sequence[LaunchResult]
+    identities: Sequence[Identity]
+    """Of the launches, and quick to read."""
     whole: Application
     groups: Sequence[Group]
     """In the order of `whole.kernels`."""
 
     @classmethod
-    def of(cls, launches: Sequence[Kernel]) -> "Program":
-        briefs = defaultdict[KernelKey, list[Brief]](list)
+    def of(cls, launches: Sequence[LaunchResult]) -> "Program":
+        identities, positions = list[Identity](), defaultdict[KernelKey, list[int]](list)
 
-        def records() -> Iterator[Record]:
+        def noted() -> Iterator[LaunchResult]:
             for position, launch in enumerate(launches):
-                yield (found := fields(launch))
-                briefs[kernel_key(found)].append(_brief(position, launch))
+                identities.append(Identity(**identity_fields(launch)))
+                positions[kernel_key(launch)].append(position)
+                yield launch
 
-        whole = application(records())
+        whole = application(map(fields, noted()))
         is_mixed, groups = len({kernel.device for kernel in whole.kernels}) > 1, []
         for kernel in whole.kernels:
             name, seconds = kernel.short_name, (kernel.time_pct or 0) / 100 * (whole.timed_seconds or 0)
             label = f"{name} on {kernel.device.removeprefix('NVIDIA ')}" if is_mixed and kernel.device else name
-            own = briefs[kernel_key(kernel._asdict())]
+            own = positions[kernel_key(identities[kernel.position])]
             groups.append(Group(name, label, kernel.device, seconds, own, kernel.position))
-        return cls(launches, whole, groups)
+        return cls(launches, identities, whole, groups)
 
     def summed_up(self) -> "Program":
         """With only the launch that stands for each kernel."""
-        kept = ([each for each in group.launches if each.position == group.position] for group in self.groups)
-        return self._replace(groups=[g._replace(launches=own) for g, own in zip(self.groups, kept, strict=True)])
+        return self._replace(groups=[group._replace(positions=[group.position]) for group in self.groups])
 
-    def results(self, key: str, kind: type[T]) -> Iterator[tuple[Group, T]]:
-        """Of the launch that stands for each kernel, where it has one."""
-        for group in self.groups:
-            if isinstance(result := self.launches[group.position].outcomes[key].result, kind):
-                yield group, result
+    def launches_of(self, group: Group) -> Iterator[LaunchResult]:
+        """The one that stands for it comes first."""
+        return (self.launches[at] for at in sorted(group.positions, key=lambda at: at != group.position))
+
+    def representatives(self) -> Iterator[tuple[Group, LaunchResult]]:
+        """The launch that stands for each kernel."""
+        return ((group, self.launches[group.position]) for group in self.groups)
 
     @property
     def on_device(self) -> str:
@@ -83,17 +71,6 @@ class Program(NamedTuple):
         return f" on {device}" if device and not others else ""
 
     def which(self, shown: int) -> str:
-        """For the caption of a chart of so many `results`."""
+        """For the caption of a chart of so many `representatives`."""
         of = f"{shown} of {len(self.groups):,} kernels, the most time first. " * (shown < len(self.groups))
         return of + "Each kernel is shown by its longest launch. " * (len(self.launches) > len(self.groups))
-
-
-def _brief(position: int, launch: Kernel) -> Brief:
-    main, integer = (launch.outcomes[key].result for key in ("roofline", "integer"))
-    return Brief(
-        position,
-        launch.identity,
-        launch.outcomes["bound"].view.headline,
-        main if isinstance(main, MainWork) else None,
-        *((integer.widths or {}, integer.memory) if isinstance(integer, Integer) else ({}, {})),
-    )

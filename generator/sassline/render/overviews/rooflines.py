@@ -2,15 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
 
 from sassline.render.drawing.chart import Chart, Entry, Style
+from sassline.render.formats import Level
 from sassline.render.overviews.program import Group, Program
 from sassline.render.roofline import Rate, Roofline
 from sassline.render.text import duration
+from sassline.run.results import LaunchResult
 from sassline_core.analyses.integer.limits import LEVEL_LABELS
 from sassline_core.analyses.mma.work import INTEGER
 from sassline_core.base.wording import percent
@@ -44,10 +46,16 @@ class _Rates(NamedTuple):
     pct: float
 
 
-def by_main_work(program: Program, level: str) -> Chart | None:
-    placed = [each for group in program.groups for each in _main_points(group, level)]
-    if not placed:
-        return None
+def by_main_work(program: Program) -> dict[str, Chart]:
+    """For each level that has a point, from the farthest."""
+    placed: dict[str, list[_Placed]] = {level: [] for level in Level}
+    for group in program.groups:
+        for level, by_work in _main_rates(program.launches_of(group)).items():
+            placed[level] += _main_points(group, by_work)
+    return {level: _main_chart(program, level, found) for level, found in placed.items() if found}
+
+
+def _main_chart(program: Program, level: str, placed: Sequence[_Placed]) -> Chart:
     longest, shown = max(each.seconds for each in placed), sum(each.seconds for each in placed)
     placed = [
         each._replace(point=each.point._replace(size=max(_SIZES[0], _SIZES[1] * math.sqrt(each.seconds / longest))))
@@ -70,18 +78,26 @@ def by_main_work(program: Program, level: str) -> Chart | None:
     return chart._replace(caption=caption)
 
 
-def _main_points(group: Group, level: str) -> Iterator[_Placed]:
+def _main_rates(launches: Iterable[LaunchResult]) -> Mapping[str, Mapping[str, list[_Rates]]]:
+    """By level and kind of work."""
+    found = defaultdict[str, defaultdict[str, list[_Rates]]](lambda: defaultdict(list))
+    for launch in launches:
+        if not ((main := launch.roofline) and main.ops_per_second and launch.seconds):
+            continue
+        name, roof = f"{work_label(main.work)} {main.variant or ''}".strip(), main.roof_ops_per_second or 0
+        # The roof of integer work is a blend of widths, which no line could name.
+        if main.work == INTEGER and main.variant and launch.integer and launch.integer.widths:
+            name, roof = main.variant.upper(), launch.integer.widths[main.variant].roof_ops_per_second
+        for level, use in main.memory.items():
+            if use and use.bytes:
+                pct = max(main.roof_pct, use.busy_pct) if main.roof_pct and use.busy_pct else math.nan
+                traffic, peak = use.bytes_per_second, use.peak_bytes_per_second or 0
+                found[level][name].append(_Rates(launch.seconds, main.ops_per_second, traffic, roof, peak, pct))
+    return found
+
+
+def _main_points(group: Group, by_work: Mapping[str, Sequence[_Rates]]) -> Iterator[_Placed]:
     """One for each kind of work, the longest first, from the ops, bytes and time of the launches that did it."""
-    by_work = defaultdict[str, list[_Rates]](list)
-    for launch in group.launches:
-        main, seconds = launch.main, launch.identity.seconds
-        if main and main.ops_per_second and (use := main.memory.get(level)) and use.bytes and seconds:
-            variant, roof, peak = main.variant or "", main.roof_ops_per_second or 0, use.peak_bytes_per_second or 0
-            name = f"{work_label(main.work)} {variant}".strip()
-            if main.work == INTEGER:  # its own roof is a blend of widths, which no line could name
-                name, roof = variant.upper(), launch.widths[variant].roof_ops_per_second
-            pct = max(main.roof_pct, use.busy_pct) if main.roof_pct and use.busy_pct else math.nan
-            by_work[name].append(_Rates(seconds, main.ops_per_second, use.bytes_per_second, roof, peak, pct))
     measured = sum(row.seconds for rows in by_work.values() for row in rows)
     for name, rows in sorted(by_work.items(), key=lambda item: -sum(row.seconds for row in item[1])):
         times, *columns = zip(*rows, strict=True)
@@ -93,20 +109,26 @@ def _main_points(group: Group, level: str) -> Iterator[_Placed]:
         yield _Placed(point, group, {name: mean.roof}, mean.peak_traffic, mean.seconds, note)
 
 
-def by_integer_ops(program: Program, level: str) -> Chart | None:
-    placed = []
+def by_integer_ops(program: Program) -> dict[str, Chart]:
+    """For each level that has a point, from the farthest."""
+    placed: dict[str, list[_Placed]] = {level: [] for level in Level}
     for group in program.groups:
-        for launch in sorted(group.launches, key=lambda launch: launch.position != group.position):
-            widths = sorted(launch.widths.items(), key=lambda item: -item[1].ops_per_second)
-            rate, use = sum(width.ops_per_second for _, width in widths), launch.memory.get(level)
-            if rate and use and use.bytes:
-                roofs = {n.upper(): w.roof_ops_per_second for n, w in widths if w.ops_per_second >= _LEAST_SHARE * rate}
-                point = Rate("", rate, use.bytes_per_second, Style(), tip=group.label, link=group.link)
-                placed.append(_Placed(point, group, roofs, use.peak_bytes_per_second or 0))
+        for integer in filter(None, (launch.integer for launch in program.launches_of(group))):
+            widths = sorted((integer.widths or {}).items(), key=lambda item: -item[1].ops_per_second)
+            rate = sum(width.ops_per_second for _, width in widths)
+            roofs = {n.upper(): w.roof_ops_per_second for n, w in widths if w.ops_per_second >= _LEAST_SHARE * rate}
+            for level, use in integer.memory.items():
+                if rate and use and use.bytes:
+                    point = Rate("", rate, use.bytes_per_second, Style(), tip=group.label, link=group.link)
+                    placed[level].append(_Placed(point, group, roofs, use.peak_bytes_per_second or 0))
+    return {level: _integer_chart(program, level, found) for level, found in placed.items() if found}
+
+
+def _integer_chart(program: Program, level: str, placed: Sequence[_Placed]) -> Chart:
     caption = "A point stands for all the integer ops of a launch, with the marker of its main width."
-    if rest := sum(len(group.launches) for group in program.groups) - len(placed):
+    if rest := sum(len(group.positions) for group in program.groups) - len(placed):
         caption += f" Not shown, for want of ops or traffic: {rest:,} of the launches."
-    return _chart(f"Integer roofline{program.on_device}", level, placed)._replace(caption=caption) if placed else None
+    return _chart(f"Integer roofline{program.on_device}", level, placed)._replace(caption=caption)
 
 
 def _chart(title: str, level: str, placed: Sequence[_Placed], floor: float = 0) -> Chart:

@@ -2,7 +2,6 @@
 
 from sassline.render.drawing.chart import Axis, Chart, Entry, Key, Line, Point, Style
 from sassline.render.overviews.program import Program
-from sassline_core.analyses.bound.entry import Bound
 
 _DASHES = ((), (5, 1.5), (1, 1.2), (5, 1.5, 1, 1.5), (2.5, 2.5), (9, 2))
 """One for each kernel that is drawn."""
@@ -10,10 +9,10 @@ _DASHES = ((), (5, 1.5), (1, 1.2), (5, 1.5, 1, 1.5), (2.5, 2.5), (9, 2))
 
 def curves(program: Program) -> Chart | None:
     lines, points, legend, allowed = list[Line](), list[Point](), list[Entry](), 1.0
-    for group, bound in program.results("bound", Bound):
+    for group, launch in program.representatives():
         if len(lines) == len(_DASHES):
             break
-        if bound.curve and bound.fewest_sms and bound.gpu_sms:
+        if (bound := launch.bound) and bound.curve and bound.fewest_sms and bound.gpu_sms:
             style, fewest = Style.nth(len(lines))._replace(dashes=_DASHES[len(lines)]), bound.fewest_sms
             sizes = sorted({*(bound.slowdown or ()), fewest, bound.gpu_sms})
             slowdown = {sms: bound.curve.seconds(sms) / bound.curve.seconds(bound.gpu_sms) for sms in sizes}

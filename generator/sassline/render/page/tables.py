@@ -1,15 +1,15 @@
 """The summary's tables, with what only a page can add: links, bars and an order to sort by."""
 
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Self
 
 from sassline.program.application import Application
 from sassline.render import application, code
-from sassline.render.overviews.program import Brief, Group
+from sassline.render.overviews.program import Group, Program
 from sassline.render.text import duration, shape
-from sassline.run.results import Kernel
+from sassline.run.results import LaunchResult
 from sassline_core.base.wording import UNKNOWN, percent
 from sassline_core.present.findings import Table
 from sassline_core.present.roofline import work_label
@@ -62,14 +62,14 @@ def changes(whole: Application, group_of: Sequence[Group], links: Mapping[int, s
     return Table(table.title, (*table.header, "Why, and what to do"), tuple(rows))
 
 
-def kernels(whole: Application, groups: Sequence[Group]) -> Table:
+def kernels(program: Program) -> Table:
     """The main work takes the place of the tensor type, which it includes."""
-    table = application.kernel_table(whole.kernels)
+    table = application.kernel_table(program.whole.kernels)
     rows = []
-    for row, kernel, group in zip(table.rows, whole.kernels, groups, strict=True):
+    for row, kernel, group in zip(table.rows, program.whole.kernels, program.groups, strict=True):
         name = KernelName(row[0], group.link, group, kernel.demangled_name or kernel.name)
         time, share, launches, limit, _, *rest = _timed(row, kernel.seconds, kernel.time_pct)
-        work = _main_work(group.launches, group.position)
+        work = _main_work(program.launches_of(group))
         rows.append((name, time, share, Number(launches, kernel.launches), limit, *work, *rest))
     return Table(table.title, (*table.header[:5], *_MAIN_WORK, *table.header[6:]), tuple(rows))
 
@@ -82,34 +82,23 @@ def ranges(whole: Application) -> Table:
     return table._replace(rows=tuple(rows))
 
 
-def launches(groups: Sequence[Group], links: Mapping[int, str], files: Mapping[str | None, str]) -> Table:
-    every = [(launch, group) for group in groups for launch in group.launches]
-    longest = heapq.nlargest(MOST_LAUNCHES, every, key=lambda each: each[0].identity.seconds or 0)
+def launches(
+    program: Program, group_of: Sequence[Group], links: Mapping[int, str], files: Mapping[str | None, str]
+) -> Table:
+    every = range(len(program.launches))
     rows = []
-    for launch, group in sorted(longest, key=lambda each: each[0].position):
-        at, identity = launch.position, launch.identity
-        numbers = (
-            Number(str(identity.index or 0), identity.index),
-            Number(duration(identity.seconds), identity.seconds),
-        )
-        sizes = " of ".join(shape(each) for each in (identity.grid, identity.block) if each)
-        file = [files[identity.file]] * (len(files) > 1)
-        rows.append(
-            (
-                KernelName(group.name, links.get(at, ""), group),
-                *file,
-                *numbers,
-                sizes,
-                launch.bound,
-                *_main_work([launch], at),
-            )
-        )
+    for at in sorted(heapq.nlargest(MOST_LAUNCHES, every, key=lambda at: program.identities[at].seconds or 0)):
+        launch, name = program.launches[at], KernelName(group_of[at].name, links.get(at, ""), group_of[at])
+        numbers = (Number(str(launch.index or 0), launch.index), Number(duration(launch.seconds), launch.seconds))
+        sizes = " of ".join(shape(each) for each in (launch.grid, launch.block) if each)
+        file = [files[launch.file]] * (len(files) > 1)
+        rows.append((name, *file, *numbers, sizes, launch.views["bound"].headline, *_main_work([launch])))
     header = ("Kernel", *["File"] * (len(files) > 1), "ID", "Time", "Grid and block", "Bound", *_MAIN_WORK)
     title = "Launches" if len(rows) == len(every) else f"The {len(rows):,} longest launches"
     return Table(title, header, tuple(rows))
 
 
-def instructions(launch: Kernel) -> Table:
+def instructions(launch: LaunchResult) -> Table:
     """Those that a finding marks come first, then the most executed. Ties keep a loop's instructions in order."""
     findings = code.findings_by_offset(launch)
     ranked = sorted(launch.instructions or (), key=lambda row: (row.offset not in findings, -row.warp_instructions))
@@ -129,13 +118,13 @@ def _count(text: str) -> Number:
     return Number(text, int(text.replace(",", "")))
 
 
-def _main_work(launches: Sequence[Brief], position: int) -> tuple[str, str]:
-    """That of the launch at `position`, and the mean share, by time, of those that have the same."""
-    work = next((each.main.work for each in launches if each.main and each.position == position), None)
-    known = [
-        (each.main.attainable_pct, each.identity.seconds)
-        for each in launches
-        if each.main and each.main.work == work and each.main.attainable_pct
-    ]
+def _main_work(launches: Iterable[LaunchResult]) -> tuple[str, str]:
+    """That of the first launch, and the mean share, by time, of those that have the same."""
+    work, known = None, []
+    for number, launch in enumerate(launches):
+        if main := launch.roofline:
+            work = work if number else main.work
+            if main.work == work and main.attainable_pct:
+                known.append((main.attainable_pct, launch.seconds))
     pct = fmean(*zip(*known, strict=True)) if known else None
     return work_label(work) if work else UNKNOWN, Number(UNKNOWN if pct is None else percent(pct), pct)

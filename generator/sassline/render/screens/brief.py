@@ -8,13 +8,11 @@ from rich.text import Text
 
 from sassline.render import text
 from sassline.render.terminal import indented, inert, lines
-from sassline.run.results import Kernel, fields
+from sassline.run.results import LaunchResult
 from sassline_core.base.errors import COLLECT
 from sassline_core.base.wording import percent
-from sassline_core.host.analysis import Outcome
 from sassline_core.host.registry import ANALYSES
-from sassline_core.present.figures import value_at
-from sassline_core.present.findings import ADVICE, NOT_MEASURED, OK, WARNING, Finding
+from sassline_core.present.findings import ADVICE, NOT_MEASURED, OK, WARNING, Finding, View
 
 _VERDICT = "verdict"
 _STYLES = {OK: "bold green", ADVICE: "bold cyan", WARNING: "bold yellow"}
@@ -43,7 +41,7 @@ _ROOMS = (
 )
 
 
-def answers(console: Console, kernel: Kernel, most_lines: int) -> list[str]:
+def answers(console: Console, kernel: LaunchResult, most_lines: int) -> list[str]:
     """The fullest that fit."""
     for room in _ROOMS:
         found = list(lines(console, *_verdict(kernel, room), *_analyses(kernel, room)))
@@ -52,22 +50,20 @@ def answers(console: Console, kernel: Kernel, most_lines: int) -> list[str]:
     return found
 
 
-def in_order(kernel: Kernel) -> list[str]:
+def in_order(kernel: LaunchResult) -> list[str]:
     """The verdict, then the analysis that matters for this launch, then the others."""
     return list(dict.fromkeys((_VERDICT, _leading(kernel), *_USUAL_ORDER)))
 
 
-def _leading(kernel: Kernel) -> str:
-    record = fields(kernel)
-    if value_at(record, "mma.tensor_cores"):
+def _leading(kernel: LaunchResult) -> str:
+    if kernel.mma and kernel.mma.tensor_cores:
         return "mma"
-    changes = value_at(record, "verdict.changes")
-    if changes and (key := _EXPLAINED_BY.get(changes[0].cause)):
+    if kernel.verdict and kernel.verdict.first and (key := _EXPLAINED_BY.get(kernel.verdict.first.cause)):
         return key
-    work = value_at(record, "mma.work_ops") or {}
-    on_data = value_at(record, "integer.ops_by_role.data") or 0
-    is_integer = 2 * on_data > sum(filter(None, work.values()))
-    return "integer" if is_integer and value_at(record, "bound.class") == "compute" else "bound"
+    work = kernel.mma.work_ops if kernel.mma else {}
+    on_data = kernel.integer.ops_by_role.get("data") if kernel.integer else None
+    is_integer = 2 * (on_data or 0) > sum(filter(None, work.values()))
+    return "integer" if is_integer and kernel.bound and kernel.bound.class_ == "compute" else "bound"
 
 
 def finding_text(finding: Finding) -> Text:
@@ -78,50 +74,49 @@ def _title(finding: Finding) -> str:
     return f"{finding.title} ({percent(finding.time_saved_pct)})" if finding.time_saved_pct else finding.title
 
 
-def _verdict(kernel: Kernel, room: _Room) -> Iterator[RenderableType]:
-    outcome = kernel.outcomes[_VERDICT]
-    findings = _foreground(outcome)
-    answer = findings.pop(0).text if findings else _no_answer(outcome, room)
+def _verdict(kernel: LaunchResult, room: _Room) -> Iterator[RenderableType]:
+    findings = _foreground(kernel.views[_VERDICT])
+    answer = findings.pop(0).text if findings else _no_answer(kernel, _VERDICT, room)
     yield from ("", Text.assemble((f"{ANALYSES[_VERDICT].title}: ", "bold"), inert(answer)))
     yield from (indented(finding_text(finding)) for finding in findings[: room.findings])
     if rest := findings[room.findings :]:
         yield indented(inert(f"Also: {text.some(map(_title, rest), 3)}."))
 
 
-def _analyses(kernel: Kernel, room: _Room) -> Iterator[RenderableType]:
+def _analyses(kernel: LaunchResult, room: _Room) -> Iterator[RenderableType]:
     yield ""
     keys = [key for key in in_order(kernel) if key != _VERDICT]
     for key in keys:
-        view = (outcome := kernel.outcomes[key]).view
-        brief = " ".join(view.brief[: None if key == keys[0] else room.sentences]) or _no_answer(outcome, room)
+        view = kernel.views[key]
+        brief = " ".join(view.brief[: None if key == keys[0] else room.sentences]) or _no_answer(kernel, key, room)
         yield Text.assemble((f"{ANALYSES[key].title}: ", "bold"), inert(brief))
         # Without a verdict, as for a table of opcodes, the leading analysis has the room to explain itself.
-        explains = key == keys[0] and room.reasons and kernel.outcomes[_VERDICT].result is None
-        for at, finding in enumerate(_foreground(outcome)):
+        explains = key == keys[0] and room.reasons and kernel.verdict is None
+        for at, finding in enumerate(_foreground(view)):
             if explains or (at and finding.level == WARNING):  # the first is the answer again
                 yield indented(finding_text(finding) if room.reasons else inert(f"{finding.title}.", _STYLES[WARNING]))
     yield ""
-    yield from _gaps([kernel.outcomes[key] for key in in_order(kernel)])
+    yield from _gaps(kernel)
     yield Text("-d gives the reasons, formulas and source lines.", "dim")
 
 
-def _foreground(outcome: Outcome) -> list[Finding]:
-    return [finding for finding in outcome.view.findings if not finding.detail and finding.title != NOT_MEASURED]
+def _foreground(view: View) -> list[Finding]:
+    return [finding for finding in view.findings if not finding.detail and finding.title != NOT_MEASURED]
 
 
-def _no_answer(outcome: Outcome, room: _Room) -> str:
-    headline = outcome.view.headline
-    reasons = [gap.reason for gap in outcome.missing[:1] if room.reasons and gap.collect_with]
+def _no_answer(kernel: LaunchResult, key: str, room: _Room) -> str:
+    headline = kernel.views[key].headline
+    reasons = [gap.reason for gap in kernel.gaps(key)[:1] if room.reasons and gap.collect_with]
     return ": ".join([headline[0].upper() + headline[1:], *reasons]) + "."
 
 
-def _gaps(outcomes: list[Outcome]) -> Iterator[RenderableType]:
+def _gaps(kernel: LaunchResult) -> Iterator[RenderableType]:
     """Those that bear on what was said."""
-    gaps = [gap for outcome in outcomes if not outcome.view.is_answered for gap in outcome.missing]
+    gaps = [gap for key in in_order(kernel) if not kernel.views[key].is_answered for gap in kernel.gaps(key)]
     commands = dict.fromkeys(filter(None, (gap.collect_with for gap in gaps)))
     new_profiles = [command for command in commands if command.endswith("./app")]
     # The verdict's gaps limit its advice, and one that no new profile closes needs explaining.
-    limiting = [gap for outcome in outcomes if outcome.result for gap in outcome.missing if gap.analysis == _VERDICT]
+    limiting = kernel.gaps(_VERDICT) if kernel.verdict else []
     if told := dict.fromkeys(gap.reason for gap in gaps if gap in limiting or gap.collect_with not in new_profiles):
         yield Text.assemble((f"{NOT_MEASURED}: ", "bold yellow"), inert("; ".join(told) + "."))
     for command in commands:

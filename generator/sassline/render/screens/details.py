@@ -12,19 +12,19 @@ from sassline.render import code, roofline, text
 from sassline.render.charts import pages, spans
 from sassline.render.screens.brief import finding_text, in_order
 from sassline.render.terminal import indented, inert, table
-from sassline.run.results import Kernel
+from sassline.run.results import LaunchResult
 from sassline_core.present.findings import Finding, View
 
 _BAR_WIDTH = 40
 
 
-def sections(kernel: Kernel) -> Iterator[RenderableType]:
+def sections(kernel: LaunchResult) -> Iterator[RenderableType]:
     by_key = {section.analysis.key: section for section in SECTIONS}
     for key in in_order(kernel):
-        yield from _section(by_key[key], kernel.outcomes[key].view, kernel)
+        yield from _section(by_key[key], kernel.views[key], kernel)
 
 
-def _section(section: Section, view: View, kernel: Kernel) -> Iterator[RenderableType]:
+def _section(section: Section, view: View, kernel: LaunchResult) -> Iterator[RenderableType]:
     yield ""
     yield Text.assemble((f"{section.analysis.title}: ", "bold"), inert(view.headline))
     if values := text.header(section, view):
@@ -51,7 +51,7 @@ def _header(values: Sequence[tuple[str, str]]) -> grids.Table:
     return grid
 
 
-def _finding(finding: Finding, kernel: Kernel) -> Iterator[RenderableType]:
+def _finding(finding: Finding, kernel: LaunchResult) -> Iterator[RenderableType]:
     yield indented(finding_text(finding))
     notes = [code.marked_places(finding), *map("  ".join, code.marked_sass(finding, kernel))]
     yield from (indented(inert(note), 4) for note in notes if note)

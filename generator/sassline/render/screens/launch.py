@@ -8,14 +8,14 @@ from rich.text import Text
 from sassline.render import code, text
 from sassline.render.screens import brief
 from sassline.render.terminal import inert, lines, table
-from sassline.run.results import Kernel
+from sassline.run.results import LaunchResult
 
 MOST_LINES = 30
 
 
-def screens(console: Console, kernels: Sequence[Kernel], details: bool) -> Iterator[str]:
+def screens(console: Console, kernels: Sequence[LaunchResult], details: bool) -> Iterator[str]:
     for position, kernel in enumerate(kernels):
-        heading = list(lines(console, *_heading(kernel, kernel.identity.short_name or kernel.name, details)))
+        heading = list(lines(console, *_heading(kernel, kernel.short_name or kernel.name, details)))
         yield from ["\n"] * bool(position) + heading
         if details:
             from sassline.render.screens.details import sections  # the charts are slow to load
@@ -29,13 +29,12 @@ def screens(console: Console, kernels: Sequence[Kernel], details: bool) -> Itera
             yield from lines(console, "", Text(code.NO_INSTRUCTIONS, "yellow"))
 
 
-def _heading(kernel: Kernel, name: str, details: bool) -> Iterator[RenderableType]:
-    identity = kernel.identity
-    where = f"  launch {identity.index} of {identity.file}" if identity.index is not None else ""
+def _heading(kernel: LaunchResult, name: str, details: bool) -> Iterator[RenderableType]:
+    where = f"  launch {kernel.index} of {kernel.file}" if kernel.index is not None else ""
     yield inert(name, "bold reverse") + inert(where, "dim not reverse not bold")
-    if details and identity.demangled_name not in (None, name):
-        yield inert(identity.demangled_name or "", "dim")
-    if facts := text.launch_facts(identity):
+    if details and kernel.demangled_name not in (None, name):
+        yield inert(kernel.demangled_name or "", "dim")
+    if facts := text.launch_facts(kernel):
         yield inert(", ".join(facts))
-    if details and identity.range_paths:
-        yield inert(f"In NVTX range {', '.join(map('/'.join, identity.range_paths))}")
+    if details and kernel.range_paths:
+        yield inert(f"In NVTX range {', '.join(map('/'.join, kernel.range_paths))}")

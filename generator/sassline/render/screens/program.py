@@ -13,9 +13,8 @@ from sassline.render import application as words
 from sassline.render import text
 from sassline.render.screens.launch import screens
 from sassline.render.terminal import inert, lines, listing
-from sassline.run.results import Kernel, fields
+from sassline.run.results import LaunchResult, fields
 from sassline_core.base.wording import UNKNOWN, counted, percent, scaled
-from sassline_core.present.figures import value_at
 from sassline_core.present.findings import Table
 from sassline_core.present.mma.view import inputs
 
@@ -28,7 +27,7 @@ _HEADER = ("ID", "Kernel", "Time", "Limit", "Occ.", "Tensor", "Integer", "First 
 _HINT = "-k NAME gives a kernel's verdict, --format table a row for each launch, and --summary -d these lists in full."
 
 
-def overview(console: Console, kernels: Sequence[Kernel], is_cut: bool = True) -> Iterator[str]:
+def overview(console: Console, kernels: Sequence[LaunchResult], is_cut: bool = True) -> Iterator[str]:
     """The kernels and the ranges share whatever room the rest leaves."""
     whole = application(map(fields, kernels))
     opening, *others = words.sentences(whole)
@@ -85,33 +84,33 @@ def _titled(console: Console, table: Table, count: int) -> Iterator[str]:
     yield from listing(console, table)
 
 
-def kernel_table(console: Console, kernels: Sequence[Kernel]) -> Iterator[str]:
+def kernel_table(console: Console, kernels: Sequence[LaunchResult]) -> Iterator[str]:
     return listing(console, words.kernel_table(application(map(fields, kernels)).kernels))
 
 
-def launch_table(console: Console, kernels: Sequence[Kernel], in_files: Iterable[Name] = ()) -> Iterator[str]:
+def launch_table(console: Console, kernels: Sequence[LaunchResult], in_files: Iterable[Name] = ()) -> Iterator[str]:
     names = short_names(in_files, _LONGEST_NAME)
-    for path, launches in groupby(kernels, lambda kernel: kernel.identity.file):
+    for path, launches in groupby(kernels, lambda kernel: kernel.file):
         devices: dict[str | None, None] = {}
         rows = []
         for kernel in launches:
-            devices[kernel.identity.device] = None
-            rows.append(_row(kernel, names.get((kernel.name, kernel.identity.demangled_name), kernel.name)))
+            devices[kernel.device] = None
+            rows.append(_row(kernel, names.get((kernel.name, kernel.demangled_name), kernel.name)))
         yield from lines(console, inert(", ".join(filter(None, [path, *devices])), "bold"))
         yield from (*listing(console, Table("", _HEADER, tuple(rows))), "\n")
     yield from lines(console, Text("--launch ID gives a launch's verdict.", "dim"))
 
 
-def _row(kernel: Kernel, name: str) -> tuple[str, ...]:
-    record = fields(kernel)
-    class_, achieved = value_at(record, "bound.class"), value_at(record, "occupancy.achieved_pct")
-    rate, mma = value_at(record, "integer.ops_per_second"), record["mma"]
-    first = next(iter(value_at(record, "verdict.changes") or ()), None)
+def _row(kernel: LaunchResult, name: str) -> tuple[str, ...]:
+    class_ = kernel.bound.class_ if kernel.bound else None
+    achieved = kernel.occupancy.achieved_pct if kernel.occupancy else None
+    rate, mma = kernel.integer.ops_per_second if kernel.integer else None, kernel.mma
+    first = kernel.verdict.first if kernel.verdict else None
     return (
-        str(kernel.identity.index or 0),
+        str(kernel.index or 0),
         name,
-        text.duration(kernel.identity.seconds),
-        words.limit(class_, limit_of(record)),
+        text.duration(kernel.seconds),
+        words.limit(class_, limit_of(fields(kernel))),
         UNKNOWN if achieved is None else percent(achieved),
         UNKNOWN if mma is None else inputs(mma) if mma.tensor_cores else "no",
         UNKNOWN if rate is None else scaled(rate, "op/s"),
