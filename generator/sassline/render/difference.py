@@ -69,16 +69,17 @@ def conditions_line(conditions: list[Change]) -> str:
 
 def row(change: Change) -> tuple[str, ...]:
     before, after = change.before, change.after
+    number = _FORMATS.get(change.unit, lambda value: scaled(value, change.unit))
+    shown = ["-" if value is None else value if isinstance(value, str) else number(value) for value in (before, after)]
     if not (isinstance(before, int | float) and isinstance(after, int | float)):
-        return (change.figure, *("-" if value is None else text.figure(value) for value in (before, after)), "")
-    shown = _FORMATS.get(change.unit, lambda value: scaled(value, change.unit))
-    if change.unit == PERCENT:
+        moved = ""
+    elif change.unit == PERCENT:
         moved = f"{after - before:+.1f} points"
     elif not before or not after:
         moved = "gone" if before else "new"
     else:
         moved = f"{significant(after / before)}x" if after >= 2 * before else f"{after / before - 1:+.1%}"
-    return (change.figure, shown(before), shown(after), moved)
+    return (change.figure, *shown, moved)
 
 
 def _stillness(kernel: Compared, threshold_pct: float, anything_moved: bool = True) -> str:
@@ -129,21 +130,22 @@ def _kernel(kernel: Compared, threshold_pct: float, details: bool) -> Iterator[P
 
 
 def _causes(why: Why, saving: Saving | None) -> Iterator[str]:
-    """Beside the measured saving stands that predicted for each cause that is gone, or else for the first."""
-    predictions = {}
-    for one in saving.predicted if saving else ():
-        if saving and one.saves_pct and one.saves_pct_range:
-            predicted = "{} ({:.0f} to {:.0f}%)".format(percent(one.saves_pct), *one.saves_pct_range)
-            measured = percent(abs(saving.measured_pct)) + (" saved" if saving.measured_pct >= 0 else " slower")
-            predictions[one.cause] = f"predicted to save {predicted}; measured {measured}"
-    yield from (_cause(one, predictions.get(one.cause, "")) for one in why.causes)
-    if (
-        saving
-        and (first := saving.predicted[0]).cause in predictions
-        and all(one.fate == Fate.NEW for one in why.causes)
-    ):
-        label = LABELS.get(first.cause, first.cause) + ("" if first.gone is None else ", still there")
-        yield f"{label}: {predictions[first.cause]}."
+    """A measured saving stands beside that predicted for each cause that is gone. With none, the first stands there."""
+    is_saved = saving and saving.measured_pct > 0
+    yield from (_cause(one, _prediction(saving, one.cause) if saving and is_saved else "") for one in why.causes)
+    if saving and all(one.fate == Fate.NEW for one in why.causes) and (is_saved or not why.causes):
+        first = saving.predicted[0]
+        if prediction := _prediction(saving, first.cause):
+            yield f"{LABELS.get(first.cause, first.cause)}{', still there' * (first.gone is False)}: {prediction}."
+
+
+def _prediction(saving: Saving, cause: str) -> str:
+    measured = percent(abs(saving.measured_pct)) + (" saved" if saving.measured_pct >= 0 else " slower")
+    for one in saving.predicted:
+        if one.cause == cause and one.saves_pct and one.saves_pct_range:
+            least, most = one.saves_pct_range
+            return f"predicted to save {percent(one.saves_pct)} ({least:.0f} to {most:.0f}%); measured {measured}"
+    return ""
 
 
 def _cause(one: Cause, prediction: str = "") -> str:

@@ -3,10 +3,8 @@
 import json
 from typing import TextIO
 
-from rich.padding import Padding
-from rich.text import Text
-
 from sassline.render import terminal
+from sassline.render.document import Document, Heading, Items, Part
 from sassline.run.results import SCHEMA, plain
 from sassline_core.analyses.occupancy.calculator import Grid, Shape, fit
 from sassline_core.analyses.occupancy.changes import changes
@@ -30,21 +28,17 @@ def write_json(shape: Shape, grid: Grid | None, file: TextIO) -> None:
 
 
 def write_screen(shape: Shape, grid: Grid | None, file: TextIO) -> None:
-    held, console = fit(shape), terminal.console_for(file)
+    held = fit(shape)
     limited = f", limited by {limit_text.limiter_names(held)}" if held.limiters else ""
-    terminal.show(
-        console,
-        Text(f"Theoretical occupancy: {limit_text.theoretical_formula(shape, held)}{limited}", "bold"),
-        "",
-        terminal.table(limit_text.limit_table(shape, held)),
-    )
-    notes = [limit_text.limit(shape, held), limit_text.waves(grid) if grid else ""]
+    parts: list[Part] = [
+        Heading(f"Theoretical occupancy: {limit_text.theoretical_formula(shape, held)}{limited}"),
+        limit_text.limit_table(shape, held),
+        *filter(None, [limit_text.limit(shape, held), grid and limit_text.waves(grid)]),
+    ]
     if shape.shared_bytes > SHARED_WITHOUT_OPT_IN:
-        notes.append(
+        parts.append(
             "Shared memory above 48 KiB must be dynamic, and needs cudaFuncAttributeMaxDynamicSharedMemorySize."
         )
-    for note in filter(None, notes):
-        terminal.show(console, "", Text(note))
     if options := changes(shape):
-        advice = (Padding(Text(limit_text.advice(change, shape)), (0, 0, 0, 2)) for change in options)
-        terminal.show(console, "", Text("To raise it:", "bold"), *advice)
+        parts += [Heading("To raise it:"), Items([limit_text.advice(change, shape) for change in options])]
+    file.writelines(terminal.written(terminal.console_for(file), Document(parts)))

@@ -17,7 +17,7 @@ _Figures = Iterator[tuple[str, str, Value]]
 def side_by_side(old: Record, new: Record) -> list[Change]:
     """Every figure that either side knows, moved or not."""
     return [
-        *_paired(old, new, _launch, _integer_ops, _integer_roofline, _occupancy),
+        *_paired(old, new, _launch, _integer_ops, _integer_roofline, _occupancy, _occupancy_losses),
         *_mma(old, new),
         *_paired(old, new, _bound),
     ]
@@ -101,10 +101,16 @@ def _occupancy(launch: Record) -> _Figures:
     if occupancy := launch.get("occupancy"):
         yield "theoretical occupancy", PERCENT, occupancy["theoretical_pct"]
         yield "achieved occupancy", PERCENT, occupancy.get("achieved_pct")
-        yield "device occupancy", PERCENT, occupancy.get("device_pct")
-        if losses := occupancy.get("losses_pct"):
-            yield from ((f"occupancy loss: {cause}", PERCENT, pct) for cause, pct in losses.items())
+        if occupancy.get("losses_pct"):
             yield "main occupancy loss", WORDS, occupancy["main_cause"] or "none"
+
+
+def _occupancy_losses(launch: Record) -> _Figures:
+    if occupancy := launch.get("occupancy"):
+        yield "device occupancy", PERCENT, occupancy.get("device_pct")
+        yield from (
+            (f"occupancy loss: {cause}", PERCENT, pct) for cause, pct in (occupancy.get("losses_pct") or {}).items()
+        )
 
 
 def _bound(launch: Record) -> _Figures:

@@ -39,6 +39,7 @@ class Why(NamedTuple):
     before_index: int | None
     after_index: int | None
     causes: list[Cause]
+    """Those that moved as the time did come first."""
     figures: list[Change]
 
 
@@ -58,9 +59,14 @@ class Saving(NamedTuple):
 
 def why(found: Match[Brief], threshold_pct: float = THRESHOLD_PCT) -> Why:
     old, new = (launch.record() for launch in _telling(found))
-    causes = list(_causes(old, new))
-    bearing = figures.bearing(old, new, [one.cause for one in causes], threshold_pct)
+    explaining = (Fate.NEW, Fate.LARGER, Fate.FOUND) if _is_slower(old, new) else (Fate.GONE, Fate.SMALLER)
+    causes = sorted(_causes(old, new), key=lambda one: one.fate not in explaining)
+    bearing = figures.bearing(old, new, [one.cause for one in causes if one.fate in explaining], threshold_pct)
     return Why(old.get("index"), new.get("index"), causes, bearing)
+
+
+def _is_slower(old: Record, new: Record) -> bool:
+    return bool((new.get("seconds") or 0) > (old.get("seconds") or 0))
 
 
 def _telling(found: Match[Brief]) -> tuple[Brief, Brief]:
@@ -79,12 +85,11 @@ def _telling(found: Match[Brief]) -> tuple[Brief, Brief]:
 
 def _causes(old: Record, new: Record) -> Iterator[Cause]:
     before, after = figures.advised(old), figures.advised(new)
-    is_slower = (new.get("seconds") or 0) > (old.get("seconds") or 0)
     for cause, change in {**before, **after}.items():
         if cause not in after:
             fate = Fate.GONE if _lacks(new, cause) else None
         elif cause not in before:
-            fate = Fate.NEW if _lacks(old, cause) else Fate.FOUND if is_slower else None
+            fate = Fate.NEW if _lacks(old, cause) else Fate.FOUND if _is_slower(old, new) else None
         else:
             # Its share can fall while it costs more, and its cost can grow with the work alone.
             was, now = (
