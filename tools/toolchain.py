@@ -9,9 +9,9 @@ from pathlib import Path
 from unittest import mock
 
 from sassline import api
-from sassline.inputs.binaries.catalogue import Target
 from sassline.inputs.binaries.cubin import Cubin
 from sassline.inputs.binaries.listings import Disassembly
+from sassline.inputs.binaries.targets import Target
 from sassline.ncu.find import HARMLESS_ABORT
 
 TOOLS = Path(os.environ.get("SASSLINE_TOOLS") or Path.home() / ".cache" / "sassline")

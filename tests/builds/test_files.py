@@ -9,9 +9,9 @@ import pytest
 
 from sassline.cli.output import check_target
 from sassline.inputs.binaries import programs, symbols
-from sassline.inputs.binaries.catalogue import Target
 from sassline.inputs.binaries.cubin import Cubin, Damaged
 from sassline.inputs.binaries.search import is_compiled, search
+from sassline.inputs.binaries.targets import Target
 from tools.recorded import FIXTURES, report_path
 
 

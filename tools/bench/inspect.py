@@ -15,8 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from sassline.inputs.binaries import catalogue
-from sassline.inputs.binaries.catalogue import Target
 from sassline.inputs.binaries.search import search
+from sassline.inputs.binaries.targets import Target
 from sassline.run.workers import cores
 from tools import toolchain
 

@@ -12,9 +12,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from sassline.inputs.binaries.catalogue import Target
 from sassline.inputs.binaries.cubin import Cubin
 from sassline.inputs.binaries.listings import Disassembly
+from sassline.inputs.binaries.targets import Target
 from sassline_core.count.integer.work import work_of
 from sassline_core.count.mma.sites import Sites
 from sassline_core.sass.flow import Flow

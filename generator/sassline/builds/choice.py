@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from sassline.inputs.binaries import catalogue, programs
-from sassline.inputs.binaries.catalogue import Contents, Held, Target
+from sassline.inputs.binaries.catalogue import Contents, Held
 from sassline.inputs.binaries.containers import PTX, Container
 from sassline.inputs.binaries.search import NO_CODE, search
+from sassline.inputs.binaries.targets import Target
 from sassline.inputs.selection import Chooser, Selection
 from sassline.run.workers import cores, spread
 from sassline_core.base.wording import listed

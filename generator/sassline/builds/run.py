@@ -13,10 +13,11 @@ from sassline.builds.kernels import CODE, Entry
 from sassline.errors import UserError
 from sassline.files import scratch_folder
 from sassline.inputs.binaries import programs
-from sassline.inputs.binaries.catalogue import Held, Target
+from sassline.inputs.binaries.catalogue import Held
 from sassline.inputs.binaries.containers import PTX
 from sassline.inputs.binaries.cubin import Cubin
 from sassline.inputs.binaries.listings import Disassembly
+from sassline.inputs.binaries.targets import Target
 from sassline.inputs.selection import Selection
 from sassline.run import tuning
 from sassline.run.packed import Packed, pack

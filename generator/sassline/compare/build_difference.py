@@ -8,7 +8,7 @@ from sassline.builds.kernels import Entry
 from sassline.builds.loops import Loop
 from sassline.compare.diff.conditions import Change
 from sassline.compare.matching import Match, Step, joined, match, refined
-from sassline.inputs.binaries.catalogue import Target
+from sassline.inputs.binaries.targets import Target
 from sassline_core.count.integer.roles import ROLES
 from sassline_core.count.integer.work import WIDTHS
 

@@ -5,18 +5,16 @@ import re
 from collections.abc import Sequence
 
 from sassline.errors import UserError
-from sassline_core.hardware.chips import CHIPS, RENUMBERED, dotted
+from sassline.inputs.binaries.targets import Target
+from sassline_core.hardware.chips import CHIPS, dotted
 
 CC_OF_DIE = {die: cc for cc, chip in CHIPS.items() for die in chip.dies}
 
 _DIE_OF = {name: die for chip in CHIPS.values() for die, names in chip.dies.items() for name in (die, *names.split())}
-_CAPABILITY = re.compile(r"(?:sm|cc|compute)?[ _-]?([0-9]{1,2})\.?([0-9])[af]?")
 
 
 def capability(text: str) -> int | None:
-    """Of `9.0`, `90` or `sm_90a`, supported or not. None for any other text."""
-    match = _CAPABILITY.fullmatch(text.strip().lower())
-    return RENUMBERED.get(typed := int(match[1] + match[2]), typed) if match else None
+    return target.cc if (target := Target.parsed(text)) else None
 
 
 def described(dies: Sequence[str]) -> str:

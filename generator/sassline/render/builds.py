@@ -13,18 +13,17 @@ from sassline.builds import wording
 from sassline.builds.kernels import CODE, OCCUPANCY, Entry
 from sassline.builds.loops import Loop
 from sassline.inputs import names
-from sassline.inputs.binaries.catalogue import Target
+from sassline.inputs.binaries.targets import Target
 from sassline.render import terminal, text
 from sassline.run.results import SCHEMA, plain
 from sassline_core.base.errors import describe
-from sassline_core.base.wording import counted, listed
+from sassline_core.base.wording import counted, listed, some
 from sassline_core.count.integer.roles import ROLES
 from sassline_core.present.findings import Table
 
 _MOST_SCREENS = 8
 _MOST_COLUMNS = 4
 _MOST_LOOPS = 4
-_MOST_NAMED = 3
 _ROWS: dict[str, Callable[[Entry], str]] = {
     "MMA": wording.mma,
     "Registers": lambda entry: text.figure(entry.registers),
@@ -70,8 +69,7 @@ def write(entries: Sequence[Entry], file: TextIO, as_table: bool | None, details
         if not as_table or what != OCCUPANCY:
             terminal.show(console, terminal.inert(f"{listed(sorted(targets, key=_order))}: {reason}", "yellow"))
     for gpu, left_out in unloadable.items():
-        some = ", ".join([*left_out][:_MOST_NAMED]) + ", ..." * (len(left_out) > _MOST_NAMED)
-        line = f"{gpu} can load no code of {counted(len(left_out), 'kernel')}: {some}"
+        line = f"{gpu} can load no code of {counted(len(left_out), 'kernel')}: {some(left_out)}"
         terminal.show(console, terminal.inert(line, "yellow"))
     terminal.show(console, Text(f"{wording.NOT_A_RUN} {hint}", "dim"))
 

@@ -8,36 +8,14 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-from sassline.errors import UserError
 from sassline.inputs.binaries import programs, symbols
 from sassline.inputs.binaries.containers import CUBIN, PTX, Container, Image
 from sassline.inputs.binaries.cubin import Cubin, Damaged, Declared
 from sassline.inputs.binaries.search import triton_metadata
+from sassline.inputs.binaries.targets import Target
 from sassline.inputs.origin import Origin
-from sassline_core.hardware.chips import RENUMBERED
 
-_TARGET = re.compile(r"(?:sm|cc|compute)?[ _-]?([0-9]{1,2})\.?([0-9])([af]?)")
-_TEGRA = frozenset((53, 62, 72, 87, 110))
 _ENTRY = re.compile(rb"^\s*(?:\.\w+\s+)*\.entry\s+([\w$%]+)", re.MULTILINE)
-
-
-@dataclass(frozen=True, order=True)
-class Target:
-    cc: int
-    variant: str = ""
-    """`a` for one chip's own features, and `f` for its family's."""
-
-    @classmethod
-    def named(cls, text: str) -> "Target":
-        if not (match := _TARGET.fullmatch(text.strip().lower())):
-            raise UserError(f"--target {text}: write it like sm_90, sm_90a or 9.0")
-        return cls(RENUMBERED.get(cc := int(match[1] + match[2]), cc), match[3])
-
-    def loads_on(self, cc: int, is_ptx: bool) -> bool:
-        """By the CUDA Programming Guide's rules of binary and PTX compatibility. Tegra has no binary compatibility."""
-        if self.variant == "a" or (not is_ptx and _TEGRA & {self.cc, cc}):
-            return self.cc == cc
-        return self.cc <= cc and (self.cc // 10 == cc // 10 or (is_ptx and not self.variant))
 
 
 @dataclass(frozen=True)
