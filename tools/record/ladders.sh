@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Records the optimisation ladders with stock ncu, a report each. Arguments name some of them; the default is all.
 set -euo pipefail
-dest=$(realpath "${DEST:-fixtures/reports}")
+root=$PWD dest=$(realpath "${DEST:-fixtures/reports}")
 mkdir -p /tmp/w && cp -r fixtures/workloads/ladders/. /tmp/w && cd /tmp/w
 (($#)) || set -- attention columns convolution gemm histogram nbody rownorm scan stencil pairs debug_build \
     triton_attention triton_columns triton_convolution triton_scan
@@ -50,4 +50,5 @@ for name; do
     if [[ -f $report.ncu-rep ]]; then xz -9e -c "$report.ncu-rep" > "$dest/$report.ncu-rep.xz" & fi
 done
 wait
+if [[ $dest -ef $root/fixtures/reports ]]; then cd "$root" && python -m tools.record.ladder_times; fi
 exit $status
