@@ -6,10 +6,12 @@ import pytest
 
 from sassline import api
 from sassline.compare.diff import difference
-from sassline.compare.diff.launches import Brief, typical
+from sassline.compare.diff.launches import typical
 from sassline.render.difference import parts
 from sassline.render.document import Document
 from sassline.render.terminal import console_for, written
+from sassline.run.decoding import decode
+from sassline.run.packed import PackedLaunch
 from tools.recorded import FIXTURES, report_path
 
 INTEGER, MMA, OCCUPANCY = map(report_path, ("integer", "mma", "occupancy"))
@@ -17,7 +19,7 @@ INTEGER, MMA, OCCUPANCY = map(report_path, ("integer", "mma", "occupancy"))
 
 def kernel(index, name, signature="()", grid=1, seconds=None, **more):
     record = {"name": name, "demangled_name": name + signature, "index": index, "grid": [grid, 1, 1]}
-    return Brief.of({**record, "seconds": seconds, **more})
+    return PackedLaunch.of(decode({**record, "seconds": seconds, **more}))
 
 
 def screen(before, after):
@@ -60,7 +62,7 @@ def test_occupancy_causes_move(sassline):
 
 def advising(seconds, *causes, unchecked=()):
     changes = [{"cause": cause, "saves_pct": 78.0, "saves_pct_range": [70.0, 88.0]} for cause in causes]
-    return [kernel(0, "f", seconds=seconds, verdict={"changes": changes, "unchecked": unchecked})]
+    return [kernel(0, "f", seconds=seconds, verdict={"changes": changes, "harmless": [], "unchecked": unchecked})]
 
 
 @pytest.mark.parametrize(
@@ -210,7 +212,7 @@ def test_integer_figures_bear_on_an_integer_kernel(sassline):
 
 def with_change(seconds, index=0, **change):
     changes = [{"cause": "some_cause", "saves_pct": None, "saves_pct_range": None, **change}] if change else []
-    return kernel(index, "f", seconds=seconds, verdict={"changes": changes, "unchecked": []})
+    return kernel(index, "f", seconds=seconds, verdict={"changes": changes, "harmless": [], "unchecked": []})
 
 
 @pytest.mark.parametrize(

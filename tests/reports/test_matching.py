@@ -5,18 +5,18 @@ from typing import NamedTuple
 import pytest
 
 from sassline import api
-from sassline.compare.diff.launches import Brief
-from sassline.compare.matching import instance, match
+from sassline.compare.matching import full_name, instance, match
 from tools.recorded import report_path
 
 
 class Kernel(NamedTuple):
-    full_name: tuple
+    name: str
+    demangled_name: str | None
     mangled_name: str | None = None
 
 
 def matched(before, after):
-    old, new = ([Kernel(("k", f"void {name}")) for name in side] for side in (before, after))
+    old, new = ([Kernel("k", f"void {name}") for name in side] for side in (before, after))
     return sorted((old.index(one), new.index(other)) for (one,), (other,) in match(old, new, {}).matches)
 
 
@@ -67,5 +67,6 @@ def test_what_could_be_either_of_two_is_left_over(before, after):
 @pytest.mark.parametrize("report", ["libraries", "kinds-variety", "application"])
 def test_a_mangled_name_is_the_instance_that_ncu_prints(report):
     for launch in api.analyse(report_path(report)):
-        printed, mangled = (Brief.of(launch | {key: None}) for key in ("mangled_name", "demangled_name"))
-        assert instance(printed.full_name) == instance(mangled.full_name)
+        printed = Kernel(launch["name"], launch["demangled_name"])
+        mangled = Kernel(launch["name"], None, launch["mangled_name"])
+        assert instance(full_name(printed)) == instance(full_name(mangled))

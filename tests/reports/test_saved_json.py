@@ -8,21 +8,20 @@ from sassline import api
 from sassline.compare.checks import check, requirements
 from sassline.compare.checks.slowdown import Limit
 from sassline.compare.diff import difference
-from sassline.compare.diff.launches import Brief
 from sassline.compare.loading import Loaded
+from sassline.compare.saved_json import read_json
 from sassline.errors import UserError
-from sassline.inputs.origin import Origin
-from sassline.inputs.saved_json import read_json
 from sassline.inputs.selection import Selection
 from sassline.render.difference import parts
-from sassline.run.figures import FIGURES, named
+from sassline.run.decoding import decode
+from sassline.run.packed import PackedLaunch
 from tools.recorded import report_path
 
 ABSENT = object()
 REQUIRED = [
     *map(requirements.tensor_cores, ("any", "fp16:fp32", "int4")),
     *map(requirements.no_cause, ("any", "tail")),
-    requirements.no_emulation(),
+    requirements.NO_EMULATION,
     requirements.least_occupancy(5),
     requirements.least_roof(5),
     requirements.most_time("1s"),
@@ -60,11 +59,11 @@ def damaged(text, path, value):
 
 @pytest.mark.parametrize("value", [ABSENT, None, "", "x", 10**400, [[]], {"x": 1}], ids=lambda value: str(value)[:7])
 def test_no_damage_gives_a_traceback(text, tmp_path, value):
-    whole, file, refused = [Brief.of(json.loads(text))], tmp_path / "saved.json", 0
+    whole, file, refused = [PackedLaunch.of(decode(json.loads(text)))], tmp_path / "saved.json", 0
     for path in paths(json.loads(text)):
         file.write_text(damaged(text, path, value))
         try:
-            launches, _ = read_json(file, 1, lambda saved: Origin.of_record(saved) and Brief.of(saved))
+            launches, _ = read_json(file)
         except UserError:
             refused += 1
             continue
@@ -80,11 +79,12 @@ def test_whole_numbers_with_a_point_are_the_same_numbers(sassline, text, tmp_pat
     assert sassline("diff", plain, pointed).out.startswith("Nothing moved")
 
 
-@pytest.mark.parametrize("figure", [figure for figure in FIGURES if figure.diff], ids=lambda figure: figure.path)
-def test_no_compared_figure_may_be_of_another_type(sassline, text, tmp_path, figure):
-    keys = next(iter(named(json.loads(text), figure.path, "{} " * figure.path.count("*")))).split()
-    path = figure.path.replace("*", "{}").format(*keys)
-    (file := tmp_path / "saved.json").write_text(damaged(text, path.split("."), 7 if figure.unit == "text" else "7"))
+@pytest.mark.parametrize(
+    "path",
+    ["seconds", "grid", "integer.ops.data.int32", "occupancy.achieved_pct", "mma.tensor_cores", "bound.loads_pct.dram"],
+)
+def test_no_compared_figure_may_be_of_another_type(sassline, text, tmp_path, path):
+    (file := tmp_path / "saved.json").write_text(damaged(text, path.split("."), "7"))
     for words in (("diff", file, file), ("check", file, "--no-emulation")):
         run = sassline(*words)
         assert (run.code, run.out, len(run.errors)) == (2, "", 1) and f"bad `{path}`" in run.errors[0]

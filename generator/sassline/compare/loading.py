@@ -5,23 +5,23 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 
-from sassline.compare.diff.launches import Brief, Launches, full_name
-from sassline.compare.matching import grouped, instance
+from sassline.compare.diff.launches import Launches
+from sassline.compare.matching import full_name, grouped, instance
+from sassline.compare.saved_json import is_json, read_json
 from sassline.errors import UserError
 from sassline.inputs.names import short_names
 from sassline.inputs.nvtx import range_test
 from sassline.inputs.origin import Origin
-from sassline.inputs.saved_json import is_json, read_json
 from sassline.inputs.scratch import copy_of_pipe
 from sassline.inputs.selection import Chooser, Selection
 from sassline.run.batch import Progress, analyse_files
+from sassline.run.packed import PackedLaunch
 from sassline.run.request import Request
-from sassline.run.results import SCHEMA, record
 
 
 @dataclass
 class Loaded:
-    launches: list[Brief] = field(default_factory=list)
+    launches: list[PackedLaunch] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     unmatched: dict[str, str] = field(default_factory=dict)
     """A line for each term of the selection that matches in no file."""
@@ -39,7 +39,7 @@ def load(paths: Sequence[Path], request: Request, progress: Progress) -> Loaded:
                 _add_json(path, chooser, loaded)
         else:
             batch = analyse_files(list(group), request, progress, chooser)
-            loaded.launches += [Brief.of(record(kernel)) for kernel in batch.kernels]
+            loaded.launches += map(PackedLaunch.of, batch.kernels)
             loaded.problems += batch.problems
     for copy, pipe in ((str(copy.path), str(path)) for path, copy in copies.items()):
         loaded.problems = [problem.replace(copy, pipe) for problem in loaded.problems]
@@ -49,12 +49,16 @@ def load(paths: Sequence[Path], request: Request, progress: Progress) -> Loaded:
 
 def _add_json(path: Path, chooser: Chooser, loaded: Loaded) -> None:
     try:
-        found, saved_with = read_json(path, SCHEMA, lambda saved: (Origin.of_record(saved), Brief.of(saved)))
+        launches, problems = read_json(path)
     except UserError as error:
-        found, saved_with = [], [str(error)]
-    loaded.problems += saved_with
-    chosen = set(chooser.choose([origin for origin, _ in found]))
-    loaded.launches += [launch for origin, launch in found if origin in chosen]
+        launches, problems = [], [str(error)]
+    origins = [
+        Origin(str(path), one.index or 0, "", None, one.name, full_name(one)[1] or "", one.mangled_name or "", one.nvtx)
+        for one in launches
+    ]
+    chosen = set(chooser.choose(origins))
+    loaded.launches += [launch for origin, launch in zip(origins, launches, strict=True) if origin in chosen]
+    loaded.problems += problems
 
 
 def named_together(old: Loaded, new: Loaded) -> tuple[Launches, Launches]:
@@ -65,8 +69,8 @@ def named_together(old: Loaded, new: Loaded) -> tuple[Launches, Launches]:
     same = {one[0]: two[0] for key, one in old_named.items() if len(one) == len(two := new_named.get(key, [])) == 1}
     names = short_names({same.get(name, name) for name in before} | after)
     return (
-        [replace(one, short_name=names[same.get(one.full_name, one.full_name)]) for one in old.launches],
-        [replace(one, short_name=names[one.full_name]) for one in new.launches],
+        [replace(one, short_name=names[same.get(full_name(one), full_name(one))]) for one in old.launches],
+        [replace(one, short_name=names[full_name(one)]) for one in new.launches],
     )
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from sassline.errors import UserError
+from sassline.inputs.binaries.symbols import demangled
 from sassline.inputs.names import Name, is_called, short_name
 
 # Where ncu's reports, its exports and the GNU demangler spell one name in different ways.
@@ -23,7 +24,9 @@ class Named(Protocol):
     """A launch, or a kernel's code for one target."""
 
     @property
-    def full_name(self) -> Name: ...
+    def name(self) -> str: ...
+    @property
+    def demangled_name(self) -> str | None: ...
     @property
     def mangled_name(self) -> str | None: ...
 
@@ -61,9 +64,19 @@ class Signature(NamedTuple):
         return tuple(word for word in self.arguments if not word.endswith("::"))
 
 
+def full_name(one: Named) -> Name:
+    """An export may have only the mangled name, which tells instances apart just as well."""
+    return one.name, one.demangled_name or (one.mangled_name and _demangled(one.mangled_name)) or None
+
+
 @lru_cache(maxsize=1 << 14)
-def signature(name: str, demangled: str | None) -> Signature:
-    text = demangled or name
+def _demangled(mangled: str) -> str:
+    return demangled(mangled) or mangled
+
+
+@lru_cache(maxsize=1 << 14)
+def signature(name: str, spelled: str | None) -> Signature:
+    text = spelled or name
     for spelling, plain in _SPELLINGS.items():
         text = re.sub(spelling, plain, text)
     scope, *rest = re.split(rf"\b{re.escape(name)}(?=[<(]|$)", text, maxsplit=1)
@@ -84,7 +97,7 @@ def instance(kernel: Name) -> tuple[str, tuple[str, ...]]:
 
 def family(kernel: Named) -> str:
     """The function, for a tuned kernel changes its arguments. But a launcher with another functor is another kernel."""
-    return short_name(*kernel.full_name)
+    return short_name(*full_name(kernel))
 
 
 def match(before: Sequence[T], after: Sequence[T], renamed: Mapping[str, str]) -> Matching[T]:
@@ -99,16 +112,16 @@ def match(before: Sequence[T], after: Sequence[T], renamed: Mapping[str, str]) -
 def _closest_first() -> list[Step[T]]:
     same: list[Step[T]] = [
         (lambda one: one.mangled_name, if_alone),
-        (lambda one: one.full_name, if_alone),
-        (lambda one: signature(*one.full_name), if_alone),
-        (lambda one: signature(*one.full_name)[:3], if_alone),
-        (lambda one: instance(one.full_name), if_alone),
+        (full_name, if_alone),
+        (lambda one: signature(*full_name(one)), if_alone),
+        (lambda one: signature(*full_name(one))[:3], if_alone),
+        (lambda one: instance(full_name(one)), if_alone),
     ]
     return same + _changed(family)
 
 
 def _renamed() -> list[Step[T]]:
-    return [(lambda one: signature(*one.full_name).unscoped_arguments, if_alone), *_changed(lambda _: True)]
+    return [(lambda one: signature(*full_name(one)).unscoped_arguments, if_alone), *_changed(lambda _: True)]
 
 
 def _changed(key: Callable[[T], Hashable]) -> list[Step[T]]:
@@ -143,7 +156,7 @@ def _if_extended(
     """Where one name only adds template arguments or parameters to the other, and to no third."""
 
     def fits(*both: Sequence[T]) -> bool:
-        old, new = (signature(*kernel[0].full_name) for kernel in both)
+        old, new = (signature(*full_name(kernel[0])) for kernel in both)
         parts = [(old.unscoped_arguments, new.unscoped_arguments)]
         parts += [(old.parameters, new.parameters)] if old.arguments == new.arguments else []
         return all(extends(*sorted(part, key=len)) for part in parts)
@@ -177,7 +190,7 @@ def _without(side: Sequence[T], names: Collection[str]) -> list[T]:
 
 
 def _is_among(one: Named, names: Iterable[str]) -> bool:
-    return any(is_called(one.full_name, name) for name in names)
+    return any(is_called(full_name(one), name) for name in names)
 
 
 def joined(matches: Sequence[Match[T]]) -> Match[T]:
@@ -190,7 +203,7 @@ def _combined(parts: Sequence[Matching[T]]) -> Matching[T]:
 
 
 def kernels(side: Sequence[T]) -> list[list[T]]:
-    return list(grouped(side, lambda one: one.full_name).values())
+    return list(grouped(side, full_name).values())
 
 
 def grouped(side: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Hashable, list[Item]]:

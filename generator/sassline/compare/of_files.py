@@ -122,19 +122,18 @@ def check(files: Sequence[Path], reading: Reading, asked: Required) -> checks.Ch
         if asked.max_slowdown is None
         else Limit(asked.max_slowdown, reading.renamed, asked.allow_gone, asked.allow_noise)
     )
-    of_code = [*map(requirements.tensor_cores, asked.tensor_cores)]
-    of_code += [requirements.no_emulation()] * asked.no_emulation + [build_checks.NO_SPILLS] * asked.no_spills
+    of_both = [*map(requirements.tensor_cores, asked.tensor_cores), *[requirements.NO_EMULATION] * asked.no_emulation]
     of_runs = [*map(requirements.no_cause, asked.no_cause)]
     of_runs += [] if asked.min_occupancy is None else [requirements.least_occupancy(asked.min_occupancy)]
     of_runs += [] if asked.min_roof is None else [requirements.least_roof(asked.min_roof)]
     of_runs += [] if asked.max_time is None else [requirements.most_time(asked.max_time)]
-    if not (of_code or of_runs or limit):
+    if not (of_both or of_runs or limit or asked.no_spills):
         raise UserError("nothing to check: give a requirement, such as --tensor-cores, --max-time or --baseline")
     if reading.are_builds(files):
         if of_runs or limit:
             raise UserError("compiled code can be checked only for --tensor-cores, --no-emulation and --no-spills")
-        return build_checks.check(reading.builds(files), of_code)
+        return build_checks.check(reading.builds(files), [*of_both, *[build_checks.NO_SPILLS] * asked.no_spills])
     if asked.no_spills and any(path.exists() for path in files):
         raise UserError("--no-spills reads compiled code; for a report, use --no-cause local_memory")
     new, old = reading.launches(files), reading.launches([asked.baseline]) if asked.baseline else Loaded()
-    return checks.check(new, of_code + of_runs, old, limit, reading.request.selection)
+    return checks.check(new, [*of_both, *of_runs], old, limit, reading.request.selection)

@@ -1,8 +1,8 @@
 """What is known of a saved launch before it is loaded, and what every kind of input provides."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Protocol
 
 from sassline.inputs.callers import Caller, Frame, callers
 from sassline.inputs.nvtx import Range
@@ -33,14 +33,6 @@ class Origin:
     """Of Python, the innermost frame first."""
     caller: Caller | None = None
     """Known once the whole file was listed."""
-
-    @classmethod
-    def of_record(cls, record: Mapping[str, Any]) -> "Origin":
-        """Enough of a launch in saved JSON to choose it by."""
-        names = (record.get(key) or "" for key in ("name", "demangled_name", "mangled_name"))
-        ranges = tuple(Range(found["domain"], found["name"], found["nested"]) for found in record.get("nvtx") or ())
-        place = record.get("file") or "", record.get("index") or 0, record.get("workload") or ""
-        return cls(*place, record.get("process"), next(names), next(names), next(names), ranges)
 
     @property
     def range_paths(self) -> tuple[tuple[str, ...], ...]:

@@ -150,7 +150,7 @@ def _prediction(saving: Saving, cause: str) -> str:
 
 def _cause(one: Cause, prediction: str = "") -> str:
     label = f"{LABELS.get(one.cause, one.cause)}, {_FATES[one.fate]}"
-    place = one.source and located(one.source["file"], one.source["line"])
+    place = one.source and located(*one.source)
     if one.fate == Fate.GONE:
         return ": ".join(filter(None, [label, prediction])) + (f". It was at {place}." if place else ".")
     label += f", at {place}" if place else ""

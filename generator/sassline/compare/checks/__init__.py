@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 from sassline.compare.checks.requirements import Check, Outcome, Status
 from sassline.compare.checks.slowdown import WHOLE as WHOLE
 from sassline.compare.checks.slowdown import Baseline, Judged, Limit
-from sassline.compare.diff.launches import Launches, full_name
+from sassline.compare.diff.launches import Launches, shown_name
 from sassline.compare.diff.why import Why
 from sassline.compare.loading import Loaded, named_together, one_sided
+from sassline.compare.matching import full_name
 from sassline.inputs.selection import Selection
-from sassline.run.results import SCHEMA, plain
+from sassline.run.results import SCHEMA, LaunchResult, plain
 
 _NOT_PROFILED = Outcome(Status.UNKNOWN, "Profiling failed for this launch, and ncu said why while it ran.")
 
@@ -70,7 +71,9 @@ class Checked(NamedTuple):
         return {"schema": SCHEMA, "result": self.result, **plain(self), "unmatched": list(self.unmatched)}
 
 
-def check(new: Loaded, required: Sequence[Check], old: Loaded, limit: Limit | None, selection: Selection) -> Checked:
+def check(
+    new: Loaded, required: Sequence[Check[LaunchResult]], old: Loaded, limit: Limit | None, selection: Selection
+) -> Checked:
     """A baseline or a report that was read only in part is not compared: what it lacks would pass for a change."""
     before, after = named_together(old, new)
     rows, baseline, problems = list(_of_each(after, required)), None, new.problems + old.problems
@@ -83,9 +86,9 @@ def check(new: Loaded, required: Sequence[Check], old: Loaded, limit: Limit | No
     return Checked(rows, baseline, new.unmatched, list(dict.fromkeys(problems)))
 
 
-def _of_each(launches: Launches, required: Sequence[Check]) -> Iterator[Row]:
+def _of_each(launches: Launches, required: Sequence[Check[LaunchResult]]) -> Iterator[Row]:
     for launch in launches if required else ():
-        record = launch.record()
+        result = launch.unpack()
         for requirement, judge in required:
-            outcome = _NOT_PROFILED if launch.failed else judge(record)
-            yield Row(launch.name, launch.short_name, launch.file, launch.index, requirement, *outcome)
+            outcome = _NOT_PROFILED if launch.failed else judge(result)
+            yield Row(launch.name, shown_name(launch), launch.file, launch.index, requirement, *outcome)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from sassline.compare.checks.requirements import ROUNDING, Outcome, Status
 from sassline.compare.diff import Side, sides_of
 from sassline.compare.diff.conditions import DEVICE, Change, changed_conditions
-from sassline.compare.diff.launches import Brief, Launches, noise_seconds, total_seconds
+from sassline.compare.diff.launches import Launches, noise_seconds, shown_name, total_seconds
 from sassline.compare.diff.why import Why, why
-from sassline.compare.matching import Match, Matching, family, grouped, joined, kernels, match
+from sassline.compare.matching import Match, Matching, family, full_name, grouped, joined, kernels, match
 from sassline.errors import UserError
 from sassline.inputs.names import Name
+from sassline.run.packed import PackedLaunch
 from sassline_core.base.errors import COLLECT
 from sassline_core.base.wording import percent, scaled, some
 
@@ -62,8 +63,8 @@ class Limit:
         for found in matches:
             outcome = self._outcome(found, _sure_growth(found), self.allows_noise)
             reason = why(found) if outcome.status == Status.FAILED else None
-            judged.append(Judged(found.after[0].name, found.after[0].short_name, outcome, reason))
-        judged += self._unpaired([launch for launch in gone if launch.full_name not in excused], new)
+            judged.append(Judged(found.after[0].name, shown_name(found.after[0]), outcome, reason))
+        judged += self._unpaired([launch for launch in gone if full_name(launch) not in excused], new)
         return baseline, [*judged, Judged(WHOLE, WHOLE, self._whole(Match(before, after), matching, excused))]
 
     def _unpaired(self, gone: Launches, new: Launches) -> Iterator[Judged]:
@@ -72,27 +73,29 @@ class Limit:
         for found in (Match(old[function], later[function]) for function in old if function in later):
             outcome = self._outcome(found, _sure_growth(found))
             if outcome.status == Status.PASSED:
-                was, now = (some(launch.short_name for launch in side) for side in found)
+                was, now = (some(shown_name(launch) for launch in side) for side in found)
                 outcome = Outcome(Status.UNKNOWN, f"{was} became {now}. Say which is which with --pair OLD=NEW.")
             yield Judged(found.after[0].name, family(found.after[0]), outcome)
 
-    def _whole(self, whole: Match[Brief], matching: Matching[Brief], excused: Collection[Name]) -> Outcome:
+    def _whole(
+        self, whole: Match[PackedLaunch], matching: Matching[PackedLaunch], excused: Collection[Name]
+    ) -> Outcome:
         # A kernel that is new or gone counts in full, however short it is.
         parts = [*matching.matches, *(Match(one, ()) for one in kernels(matching.gone))]
         added = [Match((), one) for one in kernels(matching.new)]
         status, evidence = self._outcome(whole, sum(map(_sure_growth, parts + added)))
         if status == Status.FAILED and len(parts + added) > 1:
             worst = max(parts + added, key=_growth)
-            evidence += f"; {worst.after[0].short_name} adds {scaled(_growth(worst), 's')}"
+            evidence += f"; {shown_name(worst.after[0])} adds {scaled(_growth(worst), 's')}"
         if status == Status.PASSED:
-            lost = [part for part in parts if _lost(part) and part.before[0].full_name not in excused]
+            lost = [part for part in parts if _lost(part) and full_name(part.before[0]) not in excused]
             if (share := sum(map(_lost, lost)) / _seconds(whole.before)) >= _MOST_GONE - ROUNDING:
-                names = some(part.before[0].short_name for part in sorted(lost, key=_lost, reverse=True))
+                names = some(shown_name(part.before[0]) for part in sorted(lost, key=_lost, reverse=True))
                 evidence = f"Launches with {percent(100 * share)} of the baseline's time are gone: {names}."
                 return Outcome(Status.UNKNOWN, f"{evidence} If that is meant, add --pair OLD=NEW or --allow-gone NAME.")
         return Outcome(status, evidence)
 
-    def _outcome(self, found: Match[Brief], sure_growth: float, allows_noise: bool = False) -> Outcome:
+    def _outcome(self, found: Match[PackedLaunch], sure_growth: float, allows_noise: bool = False) -> Outcome:
         if not found.before:
             return Outcome(Status.UNKNOWN, "The baseline has none of the chosen launches.")
         if any(change.figure == DEVICE for change in changed_conditions(*found)):
@@ -120,22 +123,22 @@ def _seconds(launches: Launches) -> float:
     return total_seconds(launches) or 0
 
 
-def _growth(found: Match[Brief]) -> float:
+def _growth(found: Match[PackedLaunch]) -> float:
     return _seconds(found.after) - _seconds(found.before)
 
 
-def _of_count(found: Match[Brief]) -> float:
+def _of_count(found: Match[PackedLaunch]) -> float:
     """The part of the growth that comes from more or fewer launches."""
     longer = max(found, key=len)
     return (len(found.after) - len(found.before)) * _seconds(longer) / len(longer)
 
 
-def _sure_growth(found: Match[Brief]) -> float:
+def _sure_growth(found: Match[PackedLaunch]) -> float:
     """Without what the timer's noise could explain."""
     is_noise = abs(_growth(found) - _of_count(found)) <= noise_seconds(min(map(len, found)))
     return _of_count(found) if is_noise else _growth(found)
 
 
-def _lost(found: Match[Brief]) -> float:
+def _lost(found: Match[PackedLaunch]) -> float:
     """The time that was saved by launches that are not there."""
     return max(0, -max(_growth(found), _of_count(found)))

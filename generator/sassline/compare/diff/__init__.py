@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 from sassline.compare.diff.conditions import Change, changed_conditions
 from sassline.compare.diff.figures import side_by_side
-from sassline.compare.diff.launches import Brief, Launches, total_seconds, typical
+from sassline.compare.diff.launches import Launches, shown_name, total_seconds, typical
 from sassline.compare.diff.why import Saving, Why, saving, why
-from sassline.compare.matching import Match, Step, family, grouped, if_alone, joined, kernels, match, refined
+from sassline.compare.matching import Match, Step, family, full_name, grouped, if_alone, joined, kernels, match, refined
+from sassline.run.packed import PackedLaunch
 from sassline_core.present.figures import COUNT, SECONDS
 
 TOTAL, LAUNCHES = "total time", "launches"
-_BY_SHAPE: list[Step[Brief]] = [(lambda launch: (launch.grid, launch.block), if_alone), (lambda _: True, if_alone)]
+_BY_SHAPE: list[Step[PackedLaunch]] = [
+    (lambda launch: (launch.grid, launch.block), if_alone),
+    (lambda _: True, if_alone),
+]
 
 
 class Side(NamedTuple):
@@ -74,8 +78,8 @@ def difference(before: Launches, after: Launches, threshold_pct: float, renamed:
     )
 
 
-def _compare(found: Match[Brief], threshold_pct: float) -> Compared:
-    old, new = (typical(side).record() for side in found)
+def _compare(found: Match[PackedLaunch], threshold_pct: float) -> Compared:
+    old, new = (typical(side).unpack() for side in found)
     figures, totals = side_by_side(old, new), list(_totals(*found, threshold_pct))
     return Compared(
         side_of(found.before),
@@ -104,8 +108,8 @@ def side_of(launches: Launches) -> Side:
     median = typical(launches)
     return Side(
         median.name,
-        median.short_name,
-        median.full_name[1],
+        shown_name(median),
+        full_name(median)[1],
         len(launches),
         median.index,
         median.seconds,

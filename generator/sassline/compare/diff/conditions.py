@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sassline.compare.diff.launches import Brief, Launches, noise_seconds
+from sassline.compare.diff.launches import Launches, noise_seconds
+from sassline.run.packed import PackedLaunch
 from sassline_core.present.figures import COUNT, HERTZ, PERCENT, WORDS
 
 CONDITIONS = DEVICE, SMS, CLOCK = "device", "SMs", "SM clock"
@@ -33,7 +34,7 @@ def changed_conditions(before: Launches, after: Launches) -> list[Change]:
     return [*gpu[:1], *_among(SMS, lambda launch: launch.sms, before, after), *_clock(before, after)]
 
 
-def _among(figure: str, read: Callable[[Brief], Value], *sides: Launches) -> Iterator[Change]:
+def _among(figure: str, read: Callable[[PackedLaunch], Value], *sides: Launches) -> Iterator[Change]:
     old, new = (sorted({value for launch in side if (value := read(launch))}) for side in sides)
     if old and new and old != new:
         is_count = len(old) == len(new) == 1 and not isinstance(old[0], str)

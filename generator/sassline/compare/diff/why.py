@@ -1,14 +1,16 @@
 """Why a kernel's time moved: the causes that the two verdicts differ in, and the figures that bear on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
 from sassline.compare.diff import figures
 from sassline.compare.diff.conditions import Change
-from sassline.compare.diff.launches import Brief, total_seconds, typical
+from sassline.compare.diff.launches import total_seconds, typical
 from sassline.compare.matching import Match
-from sassline.run.summary import Record
+from sassline.run.packed import PackedLaunch
+from sassline.run.results import LaunchResult
+from sassline_core.base.places import SourceLine
 
 THRESHOLD_PCT = 2.0
 _NOTABLE_PCT = 5
@@ -30,9 +32,9 @@ class Cause(NamedTuple):
     cause: str
     fate: Fate
     saves_pct: float | None
-    source: Record | None
+    source: SourceLine | None
     advice: str | None
-    evidence: Record | None
+    evidence: Mapping[str, float] | None
 
 
 class Why(NamedTuple):
@@ -46,7 +48,7 @@ class Why(NamedTuple):
 class Predicted(NamedTuple):
     cause: str
     saves_pct: float | None
-    saves_pct_range: list[float] | None
+    saves_pct_range: tuple[float, float] | None
     gone: bool | None
     """From the second verdict's changes. None where that report could not look for it."""
 
@@ -57,33 +59,33 @@ class Saving(NamedTuple):
     predicted: list[Predicted]
 
 
-def why(found: Match[Brief], threshold_pct: float = THRESHOLD_PCT) -> Why:
-    old, new = (launch.record() for launch in _telling(found))
+def why(found: Match[PackedLaunch], threshold_pct: float = THRESHOLD_PCT) -> Why:
+    old, new = (launch.unpack() for launch in _telling(found))
     explaining = (Fate.NEW, Fate.LARGER, Fate.FOUND) if _is_slower(old, new) else (Fate.GONE, Fate.SMALLER)
     causes = sorted(_causes(old, new), key=lambda one: one.fate not in explaining)
     bearing = figures.bearing(old, new, [one.cause for one in causes if one.fate in explaining], threshold_pct)
-    return Why(old.get("index"), new.get("index"), causes, bearing)
+    return Why(old.index, new.index, causes, bearing)
 
 
-def _is_slower(old: Record, new: Record) -> bool:
-    return bool((new.get("seconds") or 0) > (old.get("seconds") or 0))
+def _is_slower(old: LaunchResult, new: LaunchResult) -> bool:
+    return (new.seconds or 0) > (old.seconds or 0)
 
 
-def _telling(found: Match[Brief]) -> tuple[Brief, Brief]:
+def _telling(found: Match[PackedLaunch]) -> tuple[PackedLaunch, PackedLaunch]:
     """The median launches, unless they show under half of the change: then the two that moved most."""
     medians = typical(found.before), typical(found.after)
     old, new = map(total_seconds, found)
     if not (old and new) or old == new or len(found.before) != len(found.after):
         return medians
 
-    def share(pair: tuple[Brief, Brief]) -> float:
+    def share(pair: tuple[PackedLaunch, PackedLaunch]) -> float:
         return ((pair[1].seconds or 0) - (pair[0].seconds or 0)) / (new - old)
 
     is_telling = share(medians) * len(found.before) >= 0.5 and medians[0].grid == medians[1].grid
     return medians if is_telling else max(zip(*found, strict=True), key=share)
 
 
-def _causes(old: Record, new: Record) -> Iterator[Cause]:
+def _causes(old: LaunchResult, new: LaunchResult) -> Iterator[Cause]:
     before, after = figures.advised(old), figures.advised(new)
     for cause, change in {**before, **after}.items():
         if cause not in after:
@@ -93,30 +95,27 @@ def _causes(old: Record, new: Record) -> Iterator[Cause]:
         else:
             # Its share can fall while it costs more, and its cost can grow with the work alone.
             was, now = (
-                (one["saves_pct"] or 0) * (launch["seconds"] or 0)
-                for one, launch in ((before[cause], old), (change, new))
+                (one.saves_pct or 0) * (launch.seconds or 0) for one, launch in ((before[cause], old), (change, new))
             )
             differs = any(one.moved(_NOTABLE_PCT) for one in figures.evidence(old, new, [cause]))
-            is_notable = differs and abs(now - was) > _NOTABLE_PCT * (old["seconds"] or 0)
+            is_notable = differs and abs(now - was) > _NOTABLE_PCT * (old.seconds or 0)
             fate = None if not is_notable else Fate.LARGER if now > was else Fate.SMALLER
         if fate:
-            yield Cause(
-                cause, fate, change["saves_pct"], change.get("source"), change.get("advice"), change.get("evidence")
-            )
+            yield Cause(cause, fate, change.saves_pct, change.source, change.advice, change.evidence)
 
 
-def _lacks(launch: Record, cause: str) -> bool | None:
+def _lacks(launch: LaunchResult, cause: str) -> bool | None:
     """None where the report could not look for it."""
-    verdict = launch.get("verdict")
-    return None if verdict is None or cause in verdict["unchecked"] else cause not in figures.advised(launch)
+    verdict = launch.verdict
+    return None if verdict is None or cause in verdict.unchecked else cause not in figures.advised(launch)
 
 
-def saving(old: Record, new: Record) -> Saving | None:
+def saving(old: LaunchResult, new: LaunchResult) -> Saving | None:
     """None unless both have a time, and the first verdict advised a change."""
     predicted = [
-        Predicted(cause, change["saves_pct"], change["saves_pct_range"], _lacks(new, cause))
+        Predicted(cause, change.saves_pct, change.saves_pct_range, _lacks(new, cause))
         for cause, change in figures.advised(old).items()
     ]
-    if not (predicted and old["seconds"] and new["seconds"]):
+    if not (predicted and old.seconds and new.seconds):
         return None
-    return Saving(100 * (1 - new["seconds"] / old["seconds"]), predicted)
+    return Saving(100 * (1 - new.seconds / old.seconds), predicted)
