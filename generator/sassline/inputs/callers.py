@@ -83,6 +83,11 @@ class Caller(NamedTuple):
     autotuning: bool | None = None
 
     @property
+    def label(self) -> str | None:
+        """Its operator, or those that were fused."""
+        return f"compiled({', '.join(self.fused)})" if self.fused else self.op
+
+    @property
     def owner(self) -> str | None:
         """The library that has the kernel's source, by name. None where that may be the user."""
         return LIBRARIES[self.library].title if self.library in LIBRARIES else None

@@ -6,6 +6,7 @@
 """
 
 import re
+import sys
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import zip_longest
@@ -21,6 +22,7 @@ _FIELDS = re.compile(
     r"(, sizes = (?P<sizes>[][\d, ]*?))?(, input_op_ids = (?P<producers>[][()\d, -]*))?",
     re.DOTALL,
 )
+_LONGEST_SIZES = 80
 _COMPILER = re.compile(r"Torch-Compiled Region|TorchDynamo |Pregraph bytecode|AOTDispatcher |## Call |triton_")
 
 
@@ -58,6 +60,15 @@ def own_name(found: Range) -> str | None:
     """What the program's author called this range. None for one of PyTorch's operators, or of its compiler."""
     read = _read(found.name) if found.nested and found.domain is None else found.name
     return read if isinstance(read, str) else None
+
+
+def call_pattern(found: Range) -> str | None:
+    """A regex for the ranges of this operator with these sizes. It has none of `--nvtx-include`'s delimiters."""
+    fields = _FIELDS.fullmatch(found.name) if found.nested and found.domain is None else None
+    if not (fields and fields["sizes"]):
+        return None
+    name, sizes = (re.sub(r"(?a)\W", ".", text) for text in (fields["name"], f"sizes = {fields['sizes']}"))
+    return sys.intern(f"{name}.*{sizes[:_LONGEST_SIZES]}.*")
 
 
 @lru_cache(maxsize=1 << 12)

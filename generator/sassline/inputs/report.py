@@ -163,7 +163,7 @@ class Report:
             names, digest = [place.kind] * 3, None
             modules = tuple((process, reference) for reference in result.References)
         name, demangled, mangled = (sys.intern(text(name or names[0])) for name in names)  # a C function has one
-        ranges = self._once(tuple(_open_ranges(result.Nvtx, result.ThreadID)))
+        ranges = self._once(tuple(open_ranges(result.Nvtx, result.ThreadID)))
         file = sys.intern(str(self.path))
         self.origins.append(Origin(file, index, place.kind, process, name, demangled, mangled, ranges, stack))
         self._launches[index] = _Stored(place, self._once(modules), digest)
@@ -204,7 +204,7 @@ def unreadable(path: object, indexes: Collection[int], total: int) -> str:
     )
 
 
-def _open_ranges(state: Any, thread_id: int) -> Iterator[Range]:
+def open_ranges(state: Any, thread_id: int) -> Iterator[Range]:
     domains = {domain.Id: text(domain.Name) for domain in state.Domains if domain.Id != state.DefaultDomain}
     threads = (thread for thread in state.Threads if thread_id == thread.TID or state.PushPopRangeScope)
     for stack in (stack for thread in threads for stack in thread.PushPopDomains):

@@ -64,9 +64,9 @@ def is_on(value: str) -> bool:
 
 
 def _next_value(name: str, rest: list[str]) -> str | None:
-    """Takes it from `rest`. An option of a later ncu is taken to have a value, unless another option follows."""
+    """Takes it from `rest`. An unknown option has a value, unless it starts with `--no-` or another option follows."""
     known, following = meanings(name), next(iter(rest), "--")
-    if SWITCHES.issuperset(known) if known else following.startswith("-"):
+    if SWITCHES.issuperset(known) if known else following.startswith("-") or name.startswith("--no-"):
         return None
     if following == "--":
         raise UserError(f"{name} needs a value")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sassline.errors import UserError
+from sassline.ncu import python
 from sassline.ncu.arguments import Command
 from sassline.ncu.find import find_ncu
 from sassline.ncu.profile import with_pack
@@ -24,12 +25,22 @@ class Outcome(NamedTuple):
 
 @contextmanager
 def profiled(
-    command: Command, top: float | None, ncu: Path | None, settings: Settings, say: Callable[[str], None]
+    command: Command,
+    top: float | None,
+    ncu: Path | None,
+    settings: Settings,
+    say: Callable[[str], None],
+    origins: bool = True,
 ) -> Iterator[Outcome]:
     if top is not None and not 1 <= top <= 100:
         raise UserError(f"--top {top:g}: give a percentage of the time from 1 to 100, such as 90")
-    shared = share(command) if top else None
-    with with_pack(find_ncu(ncu), settings, command) as profiler:
+    shared, found = share(command) if top else None, find_ncu(ncu)
+    if origins := origins and python.wants_origins(command):
+        command = python.with_origins(command, found.version)
+        shared = shared and share(command)
+    with with_pack(found, settings, command) as profiler:
+        if origins:
+            profiler.environment = python.environment(profiler.environment, profiler.scratch)
         with profiler.deferring_signals():
             if top and shared:
                 report, code = profile_top(profiler, top, shared, say)

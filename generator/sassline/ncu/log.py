@@ -1,6 +1,7 @@
 """Passes on what ncu prints. ncu writes it to a file, where it can be read, while the program keeps the terminal."""
 
 import os
+import re
 import threading
 from pathlib import Path
 from typing import BinaryIO
@@ -9,6 +10,9 @@ from sassline.errors import UserError
 
 POLL_SECONDS = 0.01
 _CHANNELS = {"stdout": 1, "stderr": 2}
+_WARNING = b"==WARNING=="
+_NO_STACK = re.compile(rb"==WARNING== Could not collect (CPU call stack|Python call stack: (no|Python was not) ).*\n")
+"""Said of every launch from a thread without Python, such as autograd's."""
 
 
 def destination(log_file: str) -> BinaryIO:
@@ -32,10 +36,13 @@ class Relay(threading.Thread):
     def run(self) -> None:
         try:
             with self._source.open("rb") as file:
-                is_last = False
+                is_last, held = False, b""
                 while not is_last:
                     is_last = self.ended.wait(POLL_SECONDS)
-                    rest = memoryview(file.read())
+                    text = _NO_STACK.sub(b"", held + file.read())
+                    last_line = text.rpartition(b"\n")[2]
+                    held = last_line if last_line.startswith(_WARNING[: len(last_line)]) and not is_last else b""
+                    rest = memoryview(text.removesuffix(held))
                     while rest:
                         rest = rest[os.write(self._target_number, rest) :]
         except OSError as error:

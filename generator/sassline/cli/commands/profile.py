@@ -38,6 +38,14 @@ def command(
     ncu: Annotated[
         Path | None, typer.Option(metavar="PATH", help="An ncu program or its folder. Default: the one on PATH.")
     ] = None,
+    no_origins: Annotated[
+        bool,
+        typer.Option(
+            "--no-origins",
+            help="Run a Python program as ncu alone would. By default its launches get their PyTorch operator and "
+            "line, and autotuning, NCCL and all local ranks but the first are left out.",
+        ),
+    ] = False,
     weights: Weights = None,
 ) -> None:
     """Run ncu with the pack beside the stock sections, and end with its exit code.
@@ -57,7 +65,11 @@ def command(
     from sassline.settings.user_settings import load_settings
 
     asked, settings = ncu_command(words), load_settings(weights)
-    with profiled(asked, top, ncu, settings, lambda line: output.complain([line])) as (code, advice, report):
+    with profiled(asked, top, ncu, settings, lambda line: output.complain([line]), not no_origins) as (
+        code,
+        advice,
+        report,
+    ):
         if report:
             _show(report, settings)
             is_kept = "--export" in asked.given

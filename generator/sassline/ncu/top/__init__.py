@@ -41,7 +41,9 @@ def profile_top(profiler: Profiler, pct: float, shared: Shared, say: Callable[[s
         # ncu counts launches, and so ends the program, apart for each shape. Whether it counts those of several
         # processes together or apart, a count by shape reaches every shape.
         one_process = len({launch.process for launch in first.launches}) == 1
-        choice = choose(first.launches, pct, [False] if shared.kills else [True, False] if one_process else [True])
+        counting = [False] if shared.kills else [True, False] if one_process else [True]
+        by_call = {"--nvtx-include", "--launch-skip-before-match", "--range-filter"}.isdisjoint(dict(shared.second))
+        choice = choose(first.launches, pct, counting, by_call)
         say(
             f"second run: {len(choice.launches):,} of the {len(first.launches):,} launches, for the "
             f"{counted(len(choice.shapes), 'shape')} of kernels with {percent(sum(choice.shapes.values()))} of the time"

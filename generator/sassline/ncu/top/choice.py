@@ -2,6 +2,7 @@
 
 ncu takes one filter: kernel names, and invocation numbers that hold for all of them. It counts a kernel's invocations
 either together or apart for each launch shape. So some launches come along unasked, and the way with fewer is taken.
+PyTorch's operator ranges narrow that down further.
 """
 
 import re
@@ -32,6 +33,8 @@ class Timed(NamedTuple):
     process: int
     seconds: float
     """0 where ncu could not time it."""
+    calls: tuple[str, ...] = ()
+    """A pattern for each PyTorch operator that it ran in, the innermost last."""
 
 
 class Choice(NamedTuple):
@@ -42,12 +45,16 @@ class Choice(NamedTuple):
     options: list[Option]
 
 
-def choose(launches: Sequence[Timed], pct: float, by_shape: Sequence[bool] = (True, False)) -> Choice:
-    """`by_shape` holds the ways of counting that may be used."""
+def choose(
+    launches: Sequence[Timed], pct: float, by_shape: Sequence[bool] = (True, False), by_call: bool = False
+) -> Choice:
+    """`by_shape` holds the ways of counting that may be used, and `by_call` allows a filter of NVTX ranges too."""
     shapes = by_their_shape(launches, range(len(launches)))
     wanted = dict(_heaviest({shape: sum(launches[at].seconds for at in ats) for shape, ats in shapes.items()}, pct))
     candidates = [_typical(launches, shapes[shape]) for shape in wanted]
-    ways = (Choice(wanted, *_filter(launches, candidates, way)) for way in by_shape)
+    ways = [Choice(wanted, *_filter(launches, candidates, way)) for way in by_shape]
+    if by_call and all(launches[positions[0]].calls for positions in candidates):
+        ways += [Choice(wanted, *_filter_in_calls(launches, candidates, way)) for way in by_shape]
     return min(ways, key=lambda way: len(way.launches))
 
 
@@ -77,6 +84,18 @@ def _typical(launches: Sequence[Timed], positions: list[int]) -> list[int]:
     half = sum(times) / 2
     median = next(seconds for seconds, so_far in zip(times, accumulate(times), strict=True) if so_far >= half)
     return [at for at in positions if is_alike(launches[at].seconds, median)]
+
+
+def _filter_in_calls(
+    launches: Sequence[Timed], candidates: list[list[int]], by_shape: bool
+) -> tuple[list[int], list[Option]]:
+    """One kernel serves many operators and sizes. ncu counts only the invocations inside the included ranges."""
+    patterns = dict.fromkeys(launches[positions[0]].calls[-1] for positions in candidates)
+    inside = [at for at, launch in enumerate(launches) if not patterns.keys().isdisjoint(launch.calls)]
+    place = {at: index for index, at in enumerate(inside)}
+    remaining = [[place[at] for at in positions if at in place] for positions in candidates]
+    passing, options = _filter([launches[at] for at in inside], remaining, by_shape)
+    return [inside[index] for index in passing], [*(("--nvtx-include", f"regex:{one}/") for one in patterns), *options]
 
 
 def _filter(launches: Sequence[Timed], candidates: list[list[int]], by_shape: bool) -> tuple[list[int], list[Option]]:

@@ -13,7 +13,7 @@ from sassline.inputs.reader import COMPRESSED, PLAIN
 from sassline.ncu.arguments import Command, Option, is_on
 from sassline.ncu.top.splice import TIME
 
-_FIRST_ONLY = ("--kernel-name", "--kernel-name-base", "--launch-count")
+_FIRST_ONLY = ("--kernel-name", "--kernel-name-base", "--launch-count", "--call-stack", "--call-stack-type")
 _SECOND_ONLY = ("--set", "--section", "--rule", "--apply-rules", "--import-source", "--source-folders", "--import-sass")
 _OWN = ("--export", "--force-overwrite", "--metrics", "--config-file", "--config-file-path")
 _CHOOSES = "it chooses the launches itself; narrow them with -k, -c, --launch-skip-before-match or --nvtx-include"

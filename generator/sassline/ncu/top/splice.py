@@ -8,6 +8,8 @@ from typing import Any
 
 from sassline.inputs import framing, kinds, schema
 from sassline.inputs.framing import Block, Entry
+from sassline.inputs.operators import call_pattern
+from sassline.inputs.report import open_ranges
 from sassline.inputs.schema import KERNEL, SOURCE
 from sassline.ncu.top.choice import Shape, Timed
 
@@ -17,12 +19,16 @@ _SHARED = "launch__shared_mem_per_block_dynamic"
 _message_class = schema.declared(
     {
         "ProfileResult": {
+            "ThreadID": (1, "uint32"),
             "KernelMangledName": (5, "string"),
             "KernelFunctionName": (6, "string"),
             "KernelDemangledName": (7, "string"),
             "GridSize": (10, "Sizes"),
             "BlockSize": (11, "Sizes"),
             "MetricResults": (13, ["Metric"]),
+            "Nvtx": (21, "bytes"),
+            "CpuStack": (28, "bytes"),
+            "PythonStack": (32, "bytes"),
         },
         "Sizes": {"X": (1, "uint64"), "Y": (2, "uint64"), "Z": (3, "uint64")},
         "Metric": {"NameId": (1, "uint32"), "MetricValue": (2, "Value")},
@@ -62,7 +68,9 @@ class Run:
         grid, block = ((sizes.X, sizes.Y, sizes.Z) for sizes in (result.GridSize, result.BlockSize))
         names = (result.KernelMangledName, result.KernelFunctionName, result.KernelDemangledName)
         mangled, function, demangled = (sys.intern(schema.text(name)) for name in names)
-        return Timed(Shape(mangled, grid, block, int(shared)), (function, demangled), process, nanoseconds / 1e9)
+        ranges = open_ranges(framing.parsed("Nvtx", result.Nvtx), result.ThreadID)
+        shape, called = Shape(mangled, grid, block, int(shared)), tuple(filter(None, map(call_pattern, ranges)))
+        return Timed(shape, (function, demangled), process, nanoseconds / 1e9, called)
 
 
 def _number(value: Any) -> float:
@@ -91,14 +99,17 @@ def spliced(first: Run, second: Run, match_of: dict[int, int]) -> Iterator[bytes
                         with_code.add(processes)
                         for source in sources[processes[1]]:
                             yield framing.framed_block(type(header)(Process=header.Process), [source])
-                    entry = _renumbered(results[match], second.names, positions)
+                    entry = _in_place_of(entry, results[match], second.names, positions)
                 count += 1
             kept += [entry] if entry.kind != SOURCE else []
         yield framing.framed_block(header, kept)
 
 
-def _renumbered(entry: Entry, names: list[str], positions: dict[str, int]) -> Entry:
-    result = _message_class("ProfileResult").FromString(entry.message)
+def _in_place_of(timed: Entry, profiled: Entry, names: list[str], positions: dict[str, int]) -> Entry:
+    """It keeps the timed launch's ranges and stacks, which the launches around it refer to."""
+    old, result = (_message_class("ProfileResult").FromString(entry.message) for entry in (timed, profiled))
+    for field in filter(old.HasField, ("ThreadID", "Nvtx", "CpuStack", "PythonStack")):
+        setattr(result, field, getattr(old, field))
     for metric in result.MetricResults:
         metric.NameId = positions[names[metric.NameId]]
     return Entry(KERNEL, result.SerializeToString())
