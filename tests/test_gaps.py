@@ -47,8 +47,8 @@ def test_a_failed_launch_says_so_and_asks_for_no_other_counters(keeps_its_shape)
     found = launch("integer-basic", "lcg32")
     stay = ("device__", "launch__") if keeps_its_shape else ("device__",)
     failed = edited(found, {name: math.nan for name in found.action.metric_names() if not name.startswith(stay)})
-    result = record(analyse_launch(failed))
-    assert result["failed"] and application([result]).kernels[0].limit == "profiling_failed"
+    result = record(analysed := analyse_launch(failed))
+    assert result["failed"] and application([analysed]).kernels[0].limit == "profiling_failed"
     missing = result["missing"]
     assert {gap["analysis"] for gap in missing} >= {"integer", "occupancy", "mma", "bound"}
     assert all(gap["reason"].startswith("profiling failed") and gap["collect_with"] is None for gap in missing)

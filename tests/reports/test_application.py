@@ -8,12 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sassline.program.application import application
+from sassline.program import application as program
 from sassline.render import application as words
+from sassline.run.decoding import decode
 from sassline.run.results import plain
 from tools.recorded import report_path
 
 APPLICATION, NVTX, MMA, INTEGER = map(report_path, ("application", "nvtx", "mma", "integer"))
+
+
+def application(launches):
+    return program.application(map(decode, launches))
 
 
 def timed(name, seconds, *paths, grid=1, device="GPU"):
@@ -23,10 +28,11 @@ def timed(name, seconds, *paths, grid=1, device="GPU"):
 
 def measured(name, seconds, class_="memory", tensor=None, unchecked=(), grid=1, **savings):
     changes = [{"cause": cause, "saves_pct": pct, "source": None, "advice": cause} for cause, pct in savings.items()]
+    form = {"tensor_cores": True, "input": tensor, "possible_inputs": [tensor]}
     return timed(name, seconds, grid=grid) | {
         "bound": {"class": class_},
-        "mma": {"tensor_cores": bool(tensor), "forms": [{"tensor_cores": True, "input": tensor}] * bool(tensor)},
-        "verdict": {"limit": "dram", "changes": changes, "unchecked": unchecked},
+        "mma": {"tensor_cores": bool(tensor), "evidence": "sass", "forms": [form] * bool(tensor)},
+        "verdict": {"limit": "dram", "changes": changes, "harmless": [], "unchecked": unchecked},
     }
 
 

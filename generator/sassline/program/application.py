@@ -2,10 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sassline.program.extracts import Change, Extract, K, Reading, completed, extracts, grouped, time_of
-from sassline.run.summary import Record
+from sassline.program import advice
+from sassline.program.calls import Call, calls_of
+from sassline.program.launches import Change, K, Launch, Reading, completed, grouped, time_of
+from sassline.program.notes import notes
+from sassline.run.results import LaunchResult
+from sassline.run.summary import kernel_key
+from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import UNKNOWN
 
 LEAST_SAVING_PCT = 1.0
@@ -29,12 +34,34 @@ class Saving(NamedTuple):
     cause: str
     name: str
     short_name: str
-    saves_pct: float
-    saves_seconds: float
+    saves_pct: float | None
+    saves_seconds: float | None
     launches: int
-    source: Any
+    source: SourceLine | None
     advice: str | None
     position: int
+    device: str | None
+    positions: tuple[int, ...]
+    condition: str | None
+    by_caller: bool = False
+    via: SourceLine | None = None
+
+
+class OperatorTime(NamedTuple):
+    op: str
+    launches: int
+    seconds: float | None
+    time_pct: float | None
+    backward_pct: float | None
+
+
+class LineTime(NamedTuple):
+    source: SourceLine | None
+    via: SourceLine | None
+    launches: int
+    seconds: float | None
+    time_pct: float | None
+    op: str
 
 
 class RangeTime(NamedTuple):
@@ -58,24 +85,28 @@ class Application(NamedTuple):
     kernels: list[KernelTime]
     changes: list[Saving]
     ranges: list[RangeTime]
+    operators: list[OperatorTime]
+    lines: list[LineTime]
+    notes: list[str]
 
 
-def application(records: Iterable[Record]) -> Application:
-    """Only a few numbers are kept of each record. Shares are of the time of the launches that have one."""
-    own = list(extracts(records))
+def application(results: Iterable[LaunchResult]) -> Application:
+    """Only a few numbers are kept of each launch. Shares are of the time of the launches that have one."""
+    own = [Launch.of(position, result) for position, result in enumerate(results)]
     launches = completed(own)
     total = sum(launch.seconds or 0 for launch in launches)
 
-    def share(chosen: Iterable[Extract]) -> float | None:
+    def share(chosen: Iterable[Launch]) -> float | None:
         return 100 * sum(launch.seconds or 0 for launch in chosen) / total if total else None
 
-    def shares(chosen: Iterable[Extract], key: Callable[[Reading], str | None]) -> dict[str, float]:
+    def shares(chosen: Iterable[Launch], key: Callable[[Reading], str | None]) -> dict[str, float]:
         times = _times(chosen, lambda reading: key(reading) or UNKNOWN)
         return {name: 100 * seconds / total for name, seconds in times.items() if seconds}
 
-    by_kernel = grouped(launches, lambda launch: [launch.kernel])
+    by_kernel = grouped(launches, lambda launch: [kernel_key(launch)])
     kernels = [_kernel(group, total) for group in by_kernel.values()]
-    savings = [saving for group in by_kernel.values() for saving in _savings(group, total)]
+    calls = calls_of(launches)
+    ranked = [*_for_callers(calls, total), *(one for group in by_kernel.values() for one in _in_kernel(group, total))]
     on_tensor_cores = [launch for launch in launches if launch.reading.tensor_cores]
     tensor_unknown = share(launch for launch in launches if launch.reading.tensor_cores is None)
     return Application(
@@ -90,23 +121,24 @@ def application(records: Iterable[Record]) -> Application:
         borrowed_pct=share(launch for launch, before in zip(launches, own, strict=True) if launch is not before),
         judged_pct=share(launch for launch in launches if launch.reading.is_judged),
         kernels=sorted(kernels, key=lambda kernel: -(kernel.time_pct or 0)),
-        changes=sorted(savings, key=lambda saving: -saving.saves_pct),
+        changes=[saving for _, saving in sorted(ranked, key=lambda pair: -pair[0])],
         ranges=_ranges(launches, total),
+        operators=_operators(launches, total),
+        lines=_lines(launches, total),
+        notes=list(notes(launches, calls)),
     )
 
 
-def _kernel(launches: Sequence[Extract], total: float) -> KernelTime:
-    name, demangled_name, device = launches[0].kernel
+def _kernel(launches: Sequence[Launch], total: float) -> KernelTime:
+    name, demangled_name, device = kernel_key(launches[0])
     class_, limit = _heaviest(launches, lambda reading: (reading.class_, reading.limit))
     on_tensor_cores = [launch for launch in launches if launch.reading.tensor_cores]
     return KernelTime(
         name,
-        launches[0].short_name,
+        launches[0].shown_name,
         demangled_name,
         device,
-        len(launches),
-        _seconds(launches),
-        _time_pct(launches, total),
+        *_totals(launches, total),
         class_,
         limit,
         _heaviest(on_tensor_cores, lambda reading: reading.tensor_type or UNKNOWN) if on_tensor_cores else None,
@@ -114,35 +146,102 @@ def _kernel(launches: Sequence[Extract], total: float) -> KernelTime:
     )
 
 
-def _savings(launches: Sequence[Extract], total: float) -> Iterator[Saving]:
-    """One for each cause, with the words of the launch in which it saves most."""
+def _for_callers(calls: Sequence[Call], total: float) -> Iterator[tuple[float, Saving]]:
+    """Each after its rank: what it saves, or where that is unknown, the time of its launches that no other claims."""
+    claimed: set[int] = set()
+    for kind, parts in advice.changes(calls):
+        launches = [launch for part in parts for launch in part.launches]
+        saved = sum(part.saves_seconds or 0 for part in parts) or None
+        if saved and 100 * saved < LEAST_SAVING_PCT * total:
+            continue
+        rank = saved or sum(time_of(launch) for launch in launches if launch.position not in claimed)
+        claimed.update(positions := sorted(launch.position for launch in launches))
+        longest, origin = max(launches, key=time_of), next((p for p in parts if p.origin.source), parts[0]).origin
+        saving = Saving(
+            cause=kind.key,
+            name=longest.name,
+            short_name=longest.shown_name,
+            saves_pct=saved and 100 * saved / total,
+            saves_seconds=saved,
+            launches=len(launches),
+            source=origin.source,
+            advice=kind.words(parts),
+            position=longest.position,
+            device=longest.device,
+            positions=tuple(positions),
+            condition=kind.condition,
+            by_caller=True,
+            via=origin.via,
+        )
+        yield rank, saving
+
+
+def _in_kernel(launches: Sequence[Launch], total: float) -> Iterator[tuple[float, Saving]]:
+    """One for each cause in a kernel of the user's own, with the words of the launch in which it saves most."""
     by_cause: dict[str, dict[int, tuple[float, Change, int]]] = defaultdict(dict)
-    for at, launch in enumerate(launches):
+    for launch in launches:
         for change in launch.reading.changes:
             # Two changes of one cause are two ways to the same gain, and the larger comes first.
-            saved = time_of(launch) * change.saves_pct / 100
-            by_cause[change.cause].setdefault(at, (saved, change, launch.reading.position))
+            at_stake = time_of(launch) * (1 if change.saves_pct is None else change.saves_pct / 100)
+            by_cause[change.cause].setdefault(launch.position, (at_stake, change, launch.reading.position))
     for cause, parts in by_cause.items():
         seconds = sum(part[0] for part in parts.values())
         _, best, position = max(parts.values(), key=lambda part: part[0])
         if total and (pct := 100 * seconds / total) >= LEAST_SAVING_PCT:
-            name, short_name = launches[0].kernel[0], launches[0].short_name
-            yield Saving(cause, name, short_name, pct, seconds, len(parts), best.source, best.advice, position)
+            is_known = all(change.saves_pct is not None for _, change, _ in parts.values())
+            saving = Saving(
+                cause=cause,
+                name=launches[0].name,
+                short_name=launches[0].shown_name,
+                saves_pct=pct if is_known else None,
+                saves_seconds=seconds if is_known else None,
+                launches=len(parts),
+                source=best.source,
+                advice=best.advice,
+                position=position,
+                device=launches[0].device,
+                positions=tuple(parts),
+                condition=best.condition,
+            )
+            yield seconds, saving
 
 
-def _ranges(launches: Sequence[Extract], total: float) -> list[RangeTime]:
+def _operators(launches: Sequence[Launch], total: float) -> list[OperatorTime]:
+    if not any(launch.origin.op for launch in launches):
+        return []
+    found = (
+        OperatorTime(op, *_totals(same, total), _time_pct([one for one in same if one.origin.backward], total))
+        for op, same in grouped(launches, lambda launch: [launch.operator_name]).items()
+    )
+    return sorted(found, key=lambda row: -(row.time_pct or 0))
+
+
+def _lines(launches: Sequence[Launch], total: float) -> list[LineTime]:
+    if not any(launch.origin.source for launch in launches):
+        return []
+    found = []
+    for (source, via), same in grouped(launches, lambda launch: [(launch.origin.source, launch.origin.via)]).items():
+        by_operator = grouped(same, lambda launch: [launch.operator_name])
+        mostly = max(by_operator, key=lambda op: sum(map(time_of, by_operator[op])))
+        found.append(LineTime(source, via, *_totals(same, total), mostly))
+    return sorted(found, key=lambda row: -(row.time_pct or 0))
+
+
+def _totals(launches: Sequence[Launch], total: float) -> tuple[int, float | None, float | None]:
+    return len(launches), _seconds(launches), _time_pct(launches, total)
+
+
+def _ranges(launches: Sequence[Launch], total: float) -> list[RangeTime]:
     """Each range before those inside it, and the most time first among those beside it."""
     inside = grouped(
-        launches, lambda launch: dict.fromkeys(path[: n + 1] for path in launch.paths for n in range(len(path)))
+        launches, lambda launch: dict.fromkeys(path[: n + 1] for path in launch.range_paths for n in range(len(path)))
     )
     rank = {path: (-sum(map(time_of, group)), path) for path, group in inside.items()}
     ordered = sorted(inside, key=lambda path: [rank[path[: n + 1]] for n in range(len(path))])
-    return [
-        RangeTime(path, len(inside[path]), _seconds(inside[path]), _time_pct(inside[path], total)) for path in ordered
-    ]
+    return [RangeTime(path, *_totals(inside[path], total)) for path in ordered]
 
 
-def _times(launches: Iterable[Extract], key: Callable[[Reading], K]) -> dict[K, float]:
+def _times(launches: Iterable[Launch], key: Callable[[Reading], K]) -> dict[K, float]:
     """The most first."""
     times: dict[K, float] = defaultdict(float)
     for launch in launches:
@@ -150,15 +249,15 @@ def _times(launches: Iterable[Extract], key: Callable[[Reading], K]) -> dict[K, 
     return dict(sorted(times.items(), key=lambda item: -item[1]))
 
 
-def _heaviest(launches: Iterable[Extract], key: Callable[[Reading], K]) -> K:
+def _heaviest(launches: Iterable[Launch], key: Callable[[Reading], K]) -> K:
     return next(iter(_times(launches, key)))
 
 
-def _seconds(launches: Sequence[Extract]) -> float | None:
+def _seconds(launches: Sequence[Launch]) -> float | None:
     """A total over some of them would mislead."""
     return None if any(launch.seconds is None for launch in launches) else sum(map(time_of, launches)) or None
 
 
-def _time_pct(launches: Sequence[Extract], total: float) -> float | None:
+def _time_pct(launches: Sequence[Launch], total: float) -> float | None:
     seconds = sum(map(time_of, launches))
     return 100 * seconds / total if seconds else None

@@ -2,16 +2,29 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from sassline.program.application import LEAST_SAVING_PCT, Application, KernelTime, RangeTime, Saving
+from sassline.inputs.callers import Caller
+from sassline.program.advice import KINDS
+from sassline.program.advice.kind import sized
+from sassline.program.application import (
+    LEAST_SAVING_PCT,
+    Application,
+    KernelTime,
+    LineTime,
+    OperatorTime,
+    RangeTime,
+    Saving,
+)
 from sassline.render.text import duration, some
 from sassline_core.base.errors import COLLECT
+from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import UNKNOWN, counted, located, percent
 from sassline_core.hardware.units import UNITS
-from sassline_core.present.figures import value_at
 from sassline_core.present.findings import Table
 from sassline_core.present.verdict.advice import LABELS
 
 _WORTH_NAMING_PCT = 0.05
+_MOST_SHAPES = 3
+_TOTALS = ("Time", "Share", "Launches")
 
 
 def sentences(whole: Application) -> list[str]:
@@ -45,43 +58,79 @@ def kernel_table(kernels: Sequence[KernelTime]) -> Table:
     rows = (
         (
             kernel.short_name,
-            duration(kernel.seconds),
-            _share(kernel.time_pct),
-            f"{kernel.launches:,}",
+            *_totals(kernel),
             limit(kernel.class_, kernel.limit),
             _type(kernel.tensor_type or ""),
             *[kernel.device or UNKNOWN] * by_device,
         )
         for kernel in kernels
     )
-    return Table("Kernels", ("Kernel", "Time", "Share", "Launches", "Limit", "Tensor", *["GPU"] * by_device), (*rows,))
+    return Table("Kernels", ("Kernel", *_TOTALS, "Limit", "Tensor", *["GPU"] * by_device), (*rows,))
 
 
-def change_table(changes: Sequence[Saving]) -> Table:
+def change_table(changes: Sequence[Saving], by_device: bool = False) -> Table:
     rows = (
         (
-            change.short_name,
+            change.short_name + f" on {change.device}" * by_device,
             duration(change.saves_seconds),
-            percent(change.saves_pct),
-            LABELS[change.cause],
-            located(value_at(change.source, "file"), value_at(change.source, "line")) if change.source else "",
+            _share(change.saves_pct),
+            title(change),
+            place(change.source, change.via),
         )
         for change in changes
     )
     return Table("What to change first", ("Kernel", "Saves", "Share", "Cause", "Source"), (*rows,))
 
 
-def range_table(ranges: Sequence[RangeTime]) -> Table:
-    rows = (
-        (
-            "· " * (len(found.path) - 1) + found.path[-1],
-            duration(found.seconds),
-            _share(found.time_pct),
-            f"{found.launches:,}",
-        )
-        for found in ranges
+def title(change: Saving) -> str:
+    return KINDS[change.cause].title if change.by_caller else LABELS[change.cause]
+
+
+def advice(change: Saving) -> str:
+    return (change.advice or "") + f" This assumes that {change.condition}." * bool(
+        change.by_caller and change.condition
     )
-    return Table("NVTX ranges", ("Range", "Time", "Share", "Launches"), (*rows,))
+
+
+def place(source: SourceLine | None, via: SourceLine | None = None) -> str:
+    """`train.py:21 > modeling_gpt2.py:697`."""
+    return " > ".join(located(*line) for line in (source, via) if line)
+
+
+def origin(caller: Caller | None) -> list[str]:
+    """Where one launch came from, and whose kernel it is."""
+    if not caller:
+        return []
+    op = f"Fuses {', '.join(caller.fused)}" if caller.fused else caller.op and f"From {caller.op}"
+    shapes = some(map(sized, caller.shapes or ()), _MOST_SHAPES) if not caller.fused else ""
+    where = place(caller.source, caller.via)
+    where = where and f"{'in the backward pass of' if caller.backward else 'at' if op else 'Launched at'} {where}"
+    said = " ".join(filter(None, (op, shapes and f"({shapes})", where)))
+    owned = f"The kernel is {caller.owner}'s, so the verdict's changes are to that library's source."
+    return [f"{said}."] * bool(said) + [owned] * bool(caller.owner)
+
+
+def operator_table(operators: Sequence[OperatorTime]) -> Table:
+    has_backward = any(row.backward_pct for row in operators)
+    rows = (
+        (row.op, *_totals(row), *[percent(row.backward_pct) if row.backward_pct else ""] * has_backward)
+        for row in operators
+    )
+    return Table("Operators", ("Operator", *_TOTALS, *["In backward"] * has_backward), (*rows,))
+
+
+def line_table(lines: Sequence[LineTime]) -> Table:
+    rows = ((place(row.source, row.via) or UNKNOWN, *_totals(row), row.op) for row in lines)
+    return Table("Lines of Python", ("Line", *_TOTALS, "Mostly"), (*rows,))
+
+
+def range_table(ranges: Sequence[RangeTime]) -> Table:
+    rows = (("· " * (len(row.path) - 1) + row.path[-1], *_totals(row)) for row in ranges)
+    return Table("NVTX ranges", ("Range", *_TOTALS), (*rows,))
+
+
+def _totals(row: KernelTime | OperatorTime | LineTime | RangeTime) -> tuple[str, str, str]:
+    return duration(row.seconds), _share(row.time_pct), f"{row.launches:,}"
 
 
 def launches(count: int) -> str:

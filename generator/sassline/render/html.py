@@ -14,7 +14,7 @@ from sassline.pack.specs import SECTIONS
 from sassline.program.application import Application, Saving
 from sassline.render import charts, code, private, text
 from sassline.render.application import launches as counted_launches
-from sassline.render.application import on_changes, sentences
+from sassline.render.application import on_changes, sentences, title
 from sassline.render.drawing.draw import draw
 from sassline.render.drawing.files import svg
 from sassline.render.formats import Figure
@@ -25,7 +25,6 @@ from sassline.run.results import LaunchResult
 from sassline_core import __version__
 from sassline_core.analyses.integer.limits import LEVEL_LABELS
 from sassline_core.base.wording import percent
-from sassline_core.present.verdict.advice import LABELS
 
 MOST_DETAILED = 200
 """Launches with a view of their own. With more, they are those that the changes and the longest kernels link to."""
@@ -121,10 +120,11 @@ def _among_others(kernel: Group, changes: Sequence[Saving]) -> list[str]:
     total = f", which take {text.duration(kernel.seconds)} together" * bool(kernel.seconds)
     found = [f"One of {count:,} launches of this kernel{total}. The figures below are this launch's."] * (count > 1)
     return found + [
-        f"{LABELS[change.cause]}: saves {text.duration(change.saves_seconds)}"
+        f"{title(change)}: saves {text.duration(change.saves_seconds)}"
         + f" in {counted_launches(change.launches)}" * (count > 1)
         + f", {percent(change.saves_pct)} of the whole program."
         for change in changes
+        if change.saves_pct
     ]
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from sassline.program.application import application
-from sassline.run.results import SCHEMA, LaunchResult, fields, plain, record
+from sassline.run.results import SCHEMA, LaunchResult, plain, record
 from sassline.run.summary import summarise
 
 
 def document(kernels: Sequence[LaunchResult], problems: Sequence[str], summary: bool) -> Iterator[str]:
-    rest = {"application": application(map(fields, kernels)), "problems": problems}
+    rest = {"application": application(kernels), "problems": problems}
     if summary:
         rest["summary"] = summarise(kernels)
     yield f'{{\n "schema": {SCHEMA},\n "kernels": ['

@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from sassline.errors import UserError
 from sassline.render.formats import FIGURES, Figure, Format, Level
@@ -58,6 +59,7 @@ def rendered(batch: Batch, style: Style, for_stdout: bool) -> str | bytes | Iter
         from sassline.render.overviews.choice import chosen
 
         return figure(chosen(kernels, style.figure, style.level, style.summary), style.form)
+    from sassline.program.application import application
     from sassline.render.screens import launch, program
     from sassline.render.terminal import console_for
 
@@ -69,4 +71,6 @@ def rendered(batch: Batch, style: Style, for_stdout: bool) -> str | bytes | Iter
     is_many = len(kernels) > _MOST_SCREENS and not (style.form or style.details or style.sass)
     if style.summary or is_many:
         return program.overview(console, kernels, is_cut=not style.details)
-    return launch.screens(console, kernels, style.details)
+    has_library = any(kernel.origin and kernel.origin.owner for kernel in kernels)
+    callers = program.for_callers(console, application(kernels)) if has_library else ()
+    return chain(callers, launch.screens(console, kernels, style.details))

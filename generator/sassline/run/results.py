@@ -107,7 +107,7 @@ def analyse_launch(launch: Launch, on_fault: Callable[[str], None] | None = None
     results: dict[str, Any] = {key: outcome.result for key, outcome in outcomes.items()}
     return LaunchResult(
         **identity_fields(identify(launch)),
-        origin=launch.origin.caller if isinstance(launch, SavedLaunch) else None,
+        origin=(launch.origin.caller if isinstance(launch, SavedLaunch) else None) or Caller(),
         peaks=_known(lambda: peaks_of(launch)),
         **results,
         missing=tuple(gap for outcome in outcomes.values() for gap in outcome.missing),
@@ -177,13 +177,9 @@ def plain(value: Any) -> Any:
     return value
 
 
-def fields(launch: LaunchResult) -> dict[str, Any]:
+def record(launch: LaunchResult) -> dict[str, Any]:
+    """Its JSON, which `decoding.decode` reads back."""
     values = {each.name: getattr(launch, each.name) for each in dataclasses.fields(launch)}
     code = {key: values.pop(key) for key in ("hot_lines", "instructions")}
     asked = {key: rows or None for key, rows in code.items() if rows is not None}
-    return {key: value for key, value in values.items() if key not in NOT_SAVED} | asked
-
-
-def record(launch: LaunchResult) -> dict[str, Any]:
-    """Its JSON, which `decoding.decode` reads back."""
-    return {key: plain(value) for key, value in fields(launch).items()}
+    return {key: plain(value) for key, value in (values | asked).items() if key not in NOT_SAVED}

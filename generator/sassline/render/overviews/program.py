@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sassline.program.application import Application, application
-from sassline.run.results import Identity, LaunchResult, fields, identity_fields
+from sassline.run.results import Identity, LaunchResult, identity_fields
 from sassline.run.summary import KernelKey, kernel_key
 
 
@@ -43,7 +43,7 @@ class Program(NamedTuple):
                 positions[kernel_key(launch)].append(position)
                 yield launch
 
-        whole = application(map(fields, noted()))
+        whole = application(noted())
         is_mixed, groups = len({kernel.device for kernel in whole.kernels}) > 1, []
         for kernel in whole.kernels:
             name, seconds = kernel.short_name, (kernel.time_pct or 0) / 100 * (whole.timed_seconds or 0)

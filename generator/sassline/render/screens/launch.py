@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from sassline.render import code, text
+from sassline.render import application, code, text
 from sassline.render.screens import brief
 from sassline.render.terminal import inert, lines, table
 from sassline.run.results import LaunchResult
@@ -36,5 +36,6 @@ def _heading(kernel: LaunchResult, name: str, details: bool) -> Iterator[Rendera
         yield inert(kernel.demangled_name or "", "dim")
     if facts := text.launch_facts(kernel):
         yield inert(", ".join(facts))
+    yield from map(inert, application.origin(kernel.origin))
     if details and kernel.range_paths:
         yield inert(f"In NVTX range {', '.join(map('/'.join, kernel.range_paths))}")

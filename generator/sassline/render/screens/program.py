@@ -7,45 +7,58 @@ from rich.console import Console
 from rich.text import Text
 
 from sassline.inputs.names import Name, short_names
-from sassline.program.application import Application, KernelTime, RangeTime, application
-from sassline.program.extracts import limit_of
+from sassline.program.application import Application, KernelTime, LineTime, OperatorTime, RangeTime, application
+from sassline.program.launches import limit_of
 from sassline.render import application as words
 from sassline.render import text
 from sassline.render.screens.launch import screens
 from sassline.render.terminal import inert, lines, listing
-from sassline.run.results import LaunchResult, fields
+from sassline.run.results import LaunchResult
 from sassline_core.base.wording import UNKNOWN, counted, percent, scaled
 from sassline_core.present.findings import Table
 from sassline_core.present.mma.view import inputs
 
 MOST_LINES = 60
-_MOST_CHANGES, _FEWEST_KERNELS, _FEWEST_RANGES = 8, 12, 12
+_MOST_CHANGES, _MOST_WORDED, _FEWEST_ROWS = 8, 4, 12
 _NOTABLE_PCT = 1.0
-_RANGE_HEADING = 3
+_HEADING_LINES = 3
 _LONGEST_NAME = 36
 _HEADER = ("ID", "Kernel", "Time", "Limit", "Occ.", "Tensor", "Integer", "First change")
 _HINT = "-k NAME gives a kernel's verdict, --format table a row for each launch, and --summary -d these lists in full."
 
 
 def overview(console: Console, kernels: Sequence[LaunchResult], is_cut: bool = True) -> Iterator[str]:
-    """The kernels and the ranges share whatever room the rest leaves."""
-    whole = application(map(fields, kernels))
+    """The lists share whatever room the rest leaves."""
+    whole = application(kernels)
     opening, *others = words.sentences(whole)
     top = list(lines(console, inert(opening, "bold"), *map(inert, others), ""))
     if len(whole.kernels) == 1:  # as after -k: the launch that stands for it says more than a table of changes
-        bottom = ["\n", *screens(console, [kernels[whole.kernels[0].position]], details=False)]
+        launch = kernels[whole.kernels[0].position]
+        bottom = ["\n", *for_callers(console, whole), *screens(console, [launch], details=False)]
     else:
         bottom = [*_changes(console, whole, is_cut), *lines(console, "", Text(_HINT, "dim"))]
-    shown, ranges = len(whole.kernels), len(whole.ranges)
-    if is_cut:
-        room = MOST_LINES - len(top) - len(bottom) - 1 - _RANGE_HEADING * bool(ranges)
-        notable = max(_FEWEST_KERNELS, sum((kernel.time_pct or 0) >= _NOTABLE_PCT for kernel in whole.kernels))
-        rows = max(2, min(shown, notable + 1, room - min(ranges, _FEWEST_RANGES)))
-        shown, ranges = shown if shown <= rows else rows - 1, max(1, room - rows)
+    lists = whole.kernels, whole.operators, whole.lines, whole.ranges
+    room = MOST_LINES - len(top) - len(bottom) - 1 - _HEADING_LINES * sum(map(bool, lists[1:]))
+    rows, operators, places, ranges = _shared_out(lists, room) if is_cut else [len(one) for one in lists]
+    shown = rows if rows >= len(whole.kernels) else max(1, rows - 1)
     table = words.kernel_table(whole.kernels[:shown])
     if rest := whole.kernels[shown:]:
         table = table._replace(rows=(*table.rows, (*_remainder(rest), *[""] * (len(table.header) - 4))))
-    yield from (*top, *listing(console, table), *_ranges(console, whole.ranges, ranges), *bottom)
+    yield from (*top, *listing(console, table))
+    yield from _titled(console, words.operator_table(whole.operators[:operators]), len(whole.operators))
+    yield from _titled(console, words.line_table(whole.lines[:places]), len(whole.lines))
+    # No range has more time than the one around it, so those that are kept still form a tree.
+    kept = set(sorted(whole.ranges, key=lambda found: (-(found.time_pct or 0), len(found.path)))[:ranges])
+    yield from _titled(console, words.range_table([one for one in whole.ranges if one in kept]), len(whole.ranges))
+    yield from bottom
+
+
+def _shared_out(lists: Sequence[Sequence[KernelTime | OperatorTime | LineTime | RangeTime]], room: int) -> list[int]:
+    """The rows of each list, given in turn. Beyond a dozen, only the ranges show what is under 1% of the time."""
+    notable = (max(_FEWEST_ROWS, sum((row.time_pct or 0) >= _NOTABLE_PCT for row in rows)) + 1 for rows in lists[:-1])
+    wanted = list(map(min, map(len, lists), (*notable, MOST_LINES)))
+    turns = [at for turn in range(max(wanted)) for at, most in enumerate(wanted) if turn < most]
+    return [turns[: max(room, len(lists))].count(at) for at in range(len(lists))]
 
 
 def _remainder(kernels: Sequence[KernelTime]) -> tuple[str, ...]:
@@ -59,33 +72,46 @@ def _remainder(kernels: Sequence[KernelTime]) -> tuple[str, ...]:
     )
 
 
-def _ranges(console: Console, ranges: Sequence[RangeTime], most: int) -> Iterator[str]:
-    if not ranges:
-        return
-    # No range has more time than the one around it, so those that are kept still form a tree.
-    longest = sorted(ranges, key=lambda found: (-(found.time_pct or 0), len(found.path)))
-    kept = {found.path for found in longest[:most]}
-    table = words.range_table([found for found in ranges if found.path in kept])
-    yield from _titled(console, table, len(ranges))
-
-
 def _changes(console: Console, whole: Application, is_cut: bool) -> Iterator[str]:
-    if whole.changes:
-        table = words.change_table(whole.changes[: _MOST_CHANGES if is_cut else None])
-        yield from _titled(console, table, len(whole.changes))
-    first = next((f"First, in {c.short_name}: {c.advice}" for c in whole.changes[:1] if c.advice), "")
-    if notes := list(filter(None, (first, words.on_changes(whole)))):
+    """A kernel's own verdict has the words of its changes, but a caller's change has them only here."""
+    shown = whole.changes[: _MOST_CHANGES if is_cut else None]
+    by_device = len({kernel.device for kernel in whole.kernels}) > 1
+    yield from _titled(console, words.change_table(shown, by_device), len(whole.changes))
+    first = [f"First, in {one.short_name}: {one.advice}" for one in shown[:1] if one.advice and not one.by_caller]
+    callers = [f"{words.title(one)}: {words.advice(one)}" for one in shown if one.by_caller]
+    if notes := [
+        *first,
+        *callers[: _MOST_WORDED if is_cut else None],
+        *whole.notes,
+        *filter(None, [words.on_changes(whole)]),
+    ]:
         yield from lines(console, "", *map(inert, notes))
 
 
+def for_callers(console: Console, whole: Application) -> Iterator[str]:
+    """Above the screens of a few launches: what their caller can do."""
+    found = []
+    for change in (change for change in whole.changes if change.by_caller):
+        saves = f": saves about {percent(change.saves_pct)}" if change.saves_pct else ""
+        where = f" ({words.place(change.source, change.via)})" * bool(change.source)
+        found.append(
+            inert(f"{words.title(change)}{saves}{where}. ", "bold cyan")
+            + inert(words.advice(change), "not bold default")
+        )
+    if found := [*found, *map(inert, whole.notes)]:
+        yield from lines(console, *found, "")
+
+
 def _titled(console: Console, table: Table, count: int) -> Iterator[str]:
+    if not table.rows:
+        return
     cut = f" ({len(table.rows)} of {count:,})" * (count > len(table.rows))
     yield from lines(console, "", Text.assemble((table.title, "bold"), (cut, "dim")))
     yield from listing(console, table)
 
 
 def kernel_table(console: Console, kernels: Sequence[LaunchResult]) -> Iterator[str]:
-    return listing(console, words.kernel_table(application(map(fields, kernels)).kernels))
+    return listing(console, words.kernel_table(application(kernels).kernels))
 
 
 def launch_table(console: Console, kernels: Sequence[LaunchResult], in_files: Iterable[Name] = ()) -> Iterator[str]:
@@ -110,9 +136,9 @@ def _row(kernel: LaunchResult, name: str) -> tuple[str, ...]:
         str(kernel.index or 0),
         name,
         text.duration(kernel.seconds),
-        words.limit(class_, limit_of(fields(kernel))),
+        words.limit(class_, limit_of(kernel)),
         UNKNOWN if achieved is None else percent(achieved),
         UNKNOWN if mma is None else inputs(mma) if mma.tensor_cores else "no",
         UNKNOWN if rate is None else scaled(rate, "op/s"),
-        f"{percent(first.saves_pct)} {words.spoken(first.cause)}" if first else "",
+        f"{percent(first.saves_pct) if first.saves_pct else ''} {words.spoken(first.cause)}".lstrip() if first else "",
     )
