@@ -1,10 +1,8 @@
 """Runs at the start of each Python under `sassline profile`, and prepares PyTorch and Triton if they are imported.
 
 It opens an NVTX range around each operator, and one that ncu excludes around whatever must not be profiled. Any
-Python of the program may load it, so it imports little and keeps to old syntax.
+Python may load it, ncu's own bare one too, so it imports little and quotes its annotations.
 """
-
-from __future__ import annotations
 
 import os
 import sys
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
 
 LEFT_OUT = "sassline: left out"
 
-_said: set[str] = set()
+_said: "set[str]" = set()
 
 
 def _say(line: str) -> None:
@@ -25,7 +23,7 @@ def _say(line: str) -> None:
         print(f"sassline: {line}", file=sys.stderr, flush=True)
 
 
-def _wrap(owner: Any, name: str, before: Callable[[], Any], after: Callable[[Any], Any] = id) -> None:
+def _wrap(owner: "Any", name: str, before: "Callable[[], Any]", after: "Callable[[Any], Any]" = id) -> None:
     """`after` gets what `before` returned. Whatever this version of the library lacks is skipped."""
     import functools
 
@@ -34,7 +32,7 @@ def _wrap(owner: Any, name: str, before: Callable[[], Any], after: Callable[[Any
         return
 
     @functools.wraps(function)
-    def wrapped(*arguments: Any, **keywords: Any) -> Any:
+    def wrapped(*arguments: "Any", **keywords: "Any") -> "Any":
         state = before()
         try:
             return function(*arguments, **keywords)
@@ -47,7 +45,7 @@ def _wrap(owner: Any, name: str, before: Callable[[], Any], after: Callable[[Any
 class _Operators:
     """PyTorch's `emit_nvtx`. A thread can have only one profiler, so it gives way to the program's own."""
 
-    def __init__(self, torch: Any) -> None:
+    def __init__(self, torch: "Any") -> None:
         import threading
 
         self._torch, self._thread, self._this_thread = torch, threading.get_ident(), threading.get_ident
@@ -63,7 +61,7 @@ class _Operators:
             torch.cuda.synchronize, profiler._enable_profiler = synchronize, self._enable
             getattr(profiler, "_run_on_profiler_stop", int)()
 
-    def _remember(self, *arguments: Any) -> None:
+    def _remember(self, *arguments: "Any") -> None:
         self._arguments = arguments
 
     def start(self, _: object = None) -> None:
@@ -77,7 +75,7 @@ class _Operators:
             self._is_on = False
 
 
-def _prepare_torch(torch: Any) -> None:
+def _prepare_torch(torch: "Any") -> None:
     import atexit
 
     if not torch.version.cuda:
@@ -95,29 +93,29 @@ def _prepare_torch(torch: Any) -> None:
     _wrap(profiler, "_disable_profiler", int, operators.start)
 
 
-def _prepare_compiler(callbacks: Any) -> None:
+def _prepare_compiler(callbacks: "Any") -> None:
     """While it compiles, tensors have symbolic sizes, on which PyTorch's ranges fail aloud."""
     record = sys.modules["torch"].autograd._enable_record_function
     _wrap(callbacks.CompilationCallbackHandler, "run_start_callbacks", lambda: record(False))
     _wrap(callbacks.CompilationCallbackHandler, "run_end_callbacks", lambda: record(True))
 
 
-def _leave_out_trials(owner: Any, name: str) -> None:
-    def before() -> Any:
+def _leave_out_trials(owner: "Any", name: str) -> None:
+    def before() -> "Any":
         _say("autotuning is not profiled: ncu would replay every trial, and spoil the times that decide it")
         return torch.cuda.nvtx.range_start(LEFT_OUT)
 
-    torch: Any = sys.modules.get("torch")
+    torch: "Any" = sys.modules.get("torch")
     if torch and torch.version.cuda:
         _wrap(owner, name, before, torch.cuda.nvtx.range_end)
 
 
-def _prepare_benchmarkers(module: Any) -> None:
+def _prepare_benchmarkers(module: "Any") -> None:
     for name in ("TritonBenchmarker", "InductorBenchmarker"):
         _leave_out_trials(getattr(module, name, None), "benchmark_gpu")
 
 
-_AFTER_IMPORT: dict[str, Callable[[Any], None]] = {
+_AFTER_IMPORT: "dict[str, Callable[[Any], None]]" = {
     "torch": _prepare_torch,
     "torch._dynamo.callback": _prepare_compiler,
     "torch._inductor.runtime.benchmarking": _prepare_benchmarkers,
@@ -128,20 +126,20 @@ _AFTER_IMPORT: dict[str, Callable[[Any], None]] = {
 class _Finder:
     """Finds what the finders behind it would, and adds a step to the import of those modules."""
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         if name not in _AFTER_IMPORT:
             return None
         others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
-        spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        spec: "Any" = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         if spec and hasattr(spec.loader, "get_filename"):  # such a loader is this module's alone
             _follow(spec.loader, name)
         return spec
 
 
-def _follow(loader: Any, name: str) -> None:
+def _follow(loader: "Any", name: str) -> None:
     load = loader.exec_module
 
-    def exec_module(module: Any) -> None:
+    def exec_module(module: "Any") -> None:
         del loader.exec_module
         load(module)
         try:
