@@ -105,7 +105,7 @@ def _leave_out_trials(owner: "Any", name: str) -> None:
         _say("autotuning is not profiled: ncu would replay every trial, and spoil the times that decide it")
         return torch.cuda.nvtx.range_start(LEFT_OUT)
 
-    torch: "Any" = sys.modules.get("torch")
+    torch: Any = sys.modules.get("torch")
     if torch and torch.version.cuda:
         _wrap(owner, name, before, torch.cuda.nvtx.range_end)
 
@@ -130,7 +130,7 @@ class _Finder:
         if name not in _AFTER_IMPORT:
             return None
         others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
-        spec: "Any" = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         if spec and hasattr(spec.loader, "get_filename"):  # such a loader is this module's alone
             _follow(spec.loader, name)
         return spec
