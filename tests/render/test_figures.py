@@ -69,6 +69,12 @@ def test_dgemm_sits_under_the_roof_whose_marker_it_has():
     assert any("f64" in entry.text and entry.note.endswith("92%") for entry in chart.legend)
 
 
+def test_floating_point_roofs_are_in_flop_and_integer_ones_in_ops():
+    roofs = dict(key.text.split(": ") for key in chosen(kernels("libraries"), Figure.ROOFLINE, None).keys)
+    assert roofs["FP32"].endswith("TFLOP/s") and roofs["tensor FP8 QGMMA"].endswith("PFLOP/s")
+    assert roofs["INT32"].endswith("Top/s") and roofs["tensor INT8 IMMA"].endswith("Pop/s")
+
+
 def test_a_widths_roof_is_its_own_whatever_else_its_kernels_ran():
     roofs = {key.text.partition(":")[0]: key.y for key in chosen(kernels("integer"), Figure.ROOFLINE, None).keys}
     assert roofs["INT64"] == pytest.approx(roofs["INT32"] / 2, rel=0.03)

@@ -285,6 +285,12 @@ def test_the_filter_finds_full_names_stays_inside_a_cell_and_says_when_nothing_h
         assert find(f"{table} output")[0].text == "None of 22 rows have “lcg32135”"
 
 
+def test_the_filter_finds_a_gemm_whose_name_does_not_say_so(page):
+    find = page(report_path("libraries"), report_path("integer"))
+    find("#kernels input")[0].send_keys("gemm")
+    assert sorted(name.partition("_")[0] for name in kernels(find)) == ["cutlass", "cutlass", "nvjet", "nvjet", "sm90"]
+
+
 def test_instructions_start_with_those_of_a_finding_and_sort_by_any_column(page, browser):
     find = page(report_path("application"), "--launch", 0, "--launch", 1, "--sass")
     point_at(saying(find("#kernels a"), "transpose"))

@@ -66,14 +66,14 @@ def page(launches: Sequence[LaunchResult], problems: Sequence[str] = ()) -> str:
     whole, identities = program.whole, program.identities
     addresses = list(_addresses(each.index or 0 for each in identities))
     links = {position: addresses[position] for position in _detailed(whole, len(launches))}
-    groups = [group._replace(link=links.get(group.position, "")) for group in program.groups]
+    groups = [group._replace(link=links.get(group.kernel.position, "")) for group in program.groups]
     by_position = {position: group for group in groups for position in group.positions}
     group_of = [by_position[position] for position in range(len(launches))]
     file_names = private.file_names(each.file for each in identities)
     views = [
         _View(
             launches[at],
-            group_of[at].name,
+            group_of[at].kernel.short_name,
             file_names[identities[at].file],
             link,
             _among_others(
@@ -114,9 +114,9 @@ def _addresses(ids: Iterable[int]) -> Iterator[str]:
         yield f"#launch-{id_}" + f"-{seen[id_]}" * (seen[id_] > 1)
 
 
-def _among_others(kernel: Group, changes: Sequence[Saving]) -> list[str]:
+def _among_others(group: Group, changes: Sequence[Saving]) -> list[str]:
     """How the figures of one launch add up to the summary's."""
-    count = len(kernel.positions)
+    kernel, count = group.kernel, group.kernel.launches
     total = f", which take {text.duration(kernel.seconds)} together" * bool(kernel.seconds)
     found = [f"One of {count:,} launches of this kernel{total}. The figures below are this launch's."] * (count > 1)
     return found + [

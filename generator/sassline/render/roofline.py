@@ -21,6 +21,8 @@ class Rate(NamedTuple):
     size: float = 1
     tip: str = ""
     link: str = ""
+    unit: str = "op"
+    """`FLOP` for floating-point work."""
 
     @property
     def intensity(self) -> float:
@@ -40,9 +42,12 @@ class Roofline(NamedTuple):
 
     def chart(self) -> Chart:
         across, up = zip(*((r.intensity, r.ops_per_second) for r in (*self.roofs, *self.points)), strict=True)
-        x = Axis.logarithmic("Intensity [op/byte]", min(across) / 4, max(across) * 4)
+        units = sorted({rate.unit for rate in (*self.roofs, *self.points)})
+        x = Axis.logarithmic(
+            f"Intensity [{' or '.join(unit + '/byte' for unit in units)}]", min(across) / 4, max(across) * 4
+        )
         lowest = min(max(min(up) / 3, self.floor), max(up) / 20, *(roof.ops_per_second / 3 for roof in self.roofs))
-        y = Axis.logarithmic("Performance [op/s]", lowest, max(up) * 1.6)
+        y = Axis.logarithmic(f"Performance [{' or '.join(unit + '/s' for unit in units)}]", lowest, max(up) * 1.6)
         lines = list[Line]()
         slopes = {roof.slope: roof.bytes_per_second for roof in self.roofs if roof.slope}
         for slope, traffic in slopes.items():
@@ -51,7 +56,9 @@ class Roofline(NamedTuple):
             spots = [(start, start * traffic), (top.intensity, top.ops_per_second)]
             lines.append(Line(spots, Style() if lower else top.style, note))
         lines += [Line([(r.intensity, r.ops_per_second), (x.end, r.ops_per_second)], r.style) for r in self.roofs]
-        keys = [Key(r.ops_per_second, f"{r.label}: {scaled(r.ops_per_second)}", r.style) for r in self.roofs]
+        keys = [
+            Key(r.ops_per_second, f"{r.label}: {scaled(r.ops_per_second, f'{r.unit}/s')}", r.style) for r in self.roofs
+        ]
         points = [
             Point((r.intensity, max(r.ops_per_second, lowest)), r.style, r.label, r.size, _tip(r), r.link)
             for r in self.points
@@ -60,9 +67,8 @@ class Roofline(NamedTuple):
 
 
 def _tip(point: Rate) -> str:
-    return (
-        f"{point.tip or point.label}: {scaled(point.ops_per_second, 'op/s')} at {significant(point.intensity)} op/byte"
-    )
+    rate = scaled(point.ops_per_second, f"{point.unit}/s")
+    return f"{point.tip or point.label}: {rate} at {significant(point.intensity)} {point.unit}/byte"
 
 
 def of_spec(spec: model.Roofline, values: Mapping[str, float | str | None]) -> Roofline | None:

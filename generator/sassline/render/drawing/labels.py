@@ -37,7 +37,7 @@ class Room:
         return None
 
     def label(self, words: str, spot: Spot, radius: float, link: str) -> Iterator[Path | Text]:
-        """As near its marker as it can be while off the lines; over them only where there is no other room."""
+        """As near its marker as it can be. It crosses a line, or its leader a marker, only for want of room."""
         chosen = None
         # Words that touch another marker would seem to name that one.
         others = [_widened(box) for box in self._markers if not _overlaps(square(spot, 0), [box])]
@@ -45,7 +45,7 @@ class Room:
             leader = (spot, text.spot) if gap > _GAPS[0] else None
             is_cut_off = leader and any(_crosses(leader, box) for box in self._words)
             if self._is_free(text.box) and not _overlaps(text.box, others) and not is_cut_off:
-                is_clear = not self._is_crossed(text.box)
+                is_clear = not (self._is_crossed(text.box) or (leader and any(_crosses(leader, box) for box in others)))
                 if is_clear or not chosen:
                     chosen = text, leader, is_clear
                 if is_clear:

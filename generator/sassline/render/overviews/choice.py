@@ -46,7 +46,7 @@ def chosen(
     if summary and figure == Figure.INTEGER:  # the others have one mark for each kernel anyway
         program = program.summed_up()
     if kind.own and len(launches) == 1 and not level:
-        view, title = launches[0].views[kind.own.analysis.key], program.groups[0].name + program.on_device
+        view, title = launches[0].views[kind.own.analysis.key], program.groups[0].label + program.on_device
         found = (chart_of(each, view)._replace(title=title) for page in pages(kind.own, view).values() for each in page)
         found = (chart for chart in found if not (kind.by_level and chart.bars))
     else:

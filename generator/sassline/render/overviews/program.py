@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sassline.program.application import Application, application
+from sassline.program.application import Application, KernelTime, application
 from sassline.run.results import Identity, LaunchResult, identity_fields
 from sassline.run.summary import KernelKey, kernel_key
 
@@ -12,16 +12,12 @@ from sassline.run.summary import KernelKey, kernel_key
 class Group(NamedTuple):
     """One kernel."""
 
-    name: str
+    kernel: KernelTime
     label: str
-    """With its GPU, where there are several."""
-    device: str | None
-    seconds: float
-    """Of the launches whose time is known."""
+    """Its short name, with its GPU where there are several."""
+    timed_seconds: float
     positions: Sequence[int]
     """Of its launches."""
-    position: int
-    """Of the launch that stands for it."""
     link: str = ""
 
 
@@ -49,25 +45,25 @@ class Program(NamedTuple):
             name, seconds = kernel.short_name, (kernel.time_pct or 0) / 100 * (whole.timed_seconds or 0)
             label = f"{name} on {kernel.device.removeprefix('NVIDIA ')}" if is_mixed and kernel.device else name
             own = positions[kernel_key(identities[kernel.position])]
-            groups.append(Group(name, label, kernel.device, seconds, own, kernel.position))
+            groups.append(Group(kernel, label, seconds, own))
         return cls(launches, identities, whole, groups)
 
     def summed_up(self) -> "Program":
         """With only the launch that stands for each kernel."""
-        return self._replace(groups=[group._replace(positions=[group.position]) for group in self.groups])
+        return self._replace(groups=[group._replace(positions=[group.kernel.position]) for group in self.groups])
 
     def launches_of(self, group: Group) -> Iterator[LaunchResult]:
         """The one that stands for it comes first."""
-        return (self.launches[at] for at in sorted(group.positions, key=lambda at: at != group.position))
+        return (self.launches[at] for at in sorted(group.positions, key=lambda at: at != group.kernel.position))
 
     def representatives(self) -> Iterator[tuple[Group, LaunchResult]]:
         """The launch that stands for each kernel."""
-        return ((group, self.launches[group.position]) for group in self.groups)
+        return ((group, self.launches[group.kernel.position]) for group in self.groups)
 
     @property
     def on_device(self) -> str:
         """For a title: ` on NVIDIA H200`, or nothing unless all ran on one model."""
-        device, *others = {group.device for group in self.groups}
+        device, *others = {group.kernel.device for group in self.groups}
         return f" on {device}" if device and not others else ""
 
     def which(self, shown: int) -> str:

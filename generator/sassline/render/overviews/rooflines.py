@@ -15,7 +15,7 @@ from sassline.render.text import duration
 from sassline.run.results import LaunchResult
 from sassline_core.analyses.integer.limits import LEVEL_LABELS
 from sassline_core.analyses.mma.work import INTEGER
-from sassline_core.base.wording import percent
+from sassline_core.base.wording import ops_unit, percent
 from sassline_core.present.roofline import work_label
 
 _LEAST_SHARE = 0.01
@@ -73,7 +73,7 @@ def _main_chart(program: Program, level: str, placed: Sequence[_Placed]) -> Char
         caption += " A kernel whose launches differ in their main work has a point for each."
     if fastest[-1].point.ops_per_second < chart.y.start:
         caption += " Points on the bottom edge lie lower still."
-    if (rest := 100 * (1 - shown / sum(group.seconds for group in program.groups))) > 1e-6:
+    if (rest := 100 * (1 - shown / sum(group.timed_seconds for group in program.groups))) > 1e-6:
         caption += f" Not shown, for want of ops or traffic: {percent(rest)} of the time."
     return chart._replace(caption=caption)
 
@@ -102,10 +102,13 @@ def _main_points(group: Group, by_work: Mapping[str, Sequence[_Rates]]) -> Itera
     for name, rows in sorted(by_work.items(), key=lambda item: -sum(row.seconds for row in item[1])):
         times, *columns = zip(*rows, strict=True)
         # All the kernel's time counts, though `profile --top` measures one launch of many.
-        mean = _Rates(group.seconds * sum(times) / measured, *(fmean(column, times) for column in columns))
+        mean = _Rates(group.timed_seconds * sum(times) / measured, *(fmean(column, times) for column in columns))
         part = f"{duration(mean.seconds)} of " * (len(by_work) > 1)
-        tip, note = f"{group.label}, {part}{duration(group.seconds)}, {name}", percent(mean.pct) if mean.pct > 0 else ""
-        point = Rate("", mean.ops, mean.traffic, Style(), tip=tip, link=group.link)
+        tip, note = (
+            f"{group.label}, {part}{duration(group.kernel.seconds)}, {name}",
+            percent(mean.pct) if mean.pct > 0 else "",
+        )
+        point = Rate("", mean.ops, mean.traffic, Style(), tip=tip, link=group.link, unit=ops_unit(name.lower()))
         yield _Placed(point, group, {name: mean.roof}, mean.peak_traffic, mean.seconds, note)
 
 
@@ -135,13 +138,20 @@ def _chart(title: str, level: str, placed: Sequence[_Placed], floor: float = 0) 
     """With the highest of each device's roofs of one name, since clocks differ from launch to launch."""
     peak_ops, peak_bytes = defaultdict[tuple[str | None, str], float](float), defaultdict[str | None, float](float)
     for each in placed:
-        peak_bytes[each.group.device] = max(peak_bytes[each.group.device], each.peak_bytes_per_second)
+        peak_bytes[each.group.kernel.device] = max(peak_bytes[each.group.kernel.device], each.peak_bytes_per_second)
         for name, roof in each.roofs.items():
-            peak_ops[each.group.device, name] = max(peak_ops[each.group.device, name], roof)
+            peak_ops[each.group.kernel.device, name] = max(peak_ops[each.group.kernel.device, name], roof)
     styles = {key: Style.nth(number) for number, key in enumerate(peak_ops)}
     of = {device: f"{device} ".removeprefix("NVIDIA ") * (len(peak_bytes) > 1) for device in peak_bytes}
     roofs = [
-        Rate(of[device] + name, roof, peak_bytes[device], styles[device, name], of[device] + LEVEL_LABELS[level])
+        Rate(
+            of[device] + name,
+            roof,
+            peak_bytes[device],
+            styles[device, name],
+            slope=of[device] + LEVEL_LABELS[level],
+            unit=ops_unit(name.lower()),
+        )
         for (device, name), roof in peak_ops.items()
         if roof and peak_bytes[device]
     ]
@@ -149,12 +159,14 @@ def _chart(title: str, level: str, placed: Sequence[_Placed], floor: float = 0) 
     is_numbered = len(names) > _MOST_NAMES or max(map(len, names.values())) > _LONGEST_NAME
     points, legend = list[Rate](), list[Entry]()
     for point, group, own_roofs, _, _, note in placed:
-        style, label = styles[group.device, next(iter(own_roofs))], ""
+        style, label = styles[group.kernel.device, next(iter(own_roofs))], ""
         if (name := names.pop(id(group), "")) and not is_numbered:
             label = f"{name} {note}".strip()
         elif name and len(legend) < _MOST_NUMBERS:
             label = str(len(legend) + 1)
-            legend.append(Entry(f"{label}: {name}", style, note and f"{duration(group.seconds)}, {note}", group.link))
+            legend.append(
+                Entry(f"{label}: {name}", style, note and f"{duration(group.kernel.seconds)}, {note}", group.link)
+            )
         points.append(point._replace(style=style, label=label))
     points.sort(key=lambda point: -point.size)
     chart = Roofline(f"{title}, {LEVEL_LABELS[level]} traffic", roofs, points, floor).chart()

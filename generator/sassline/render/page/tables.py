@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Self
 
+from sassline.inputs.callers import CUBLAS, Caller
 from sassline.program.application import Application
 from sassline.render import application, code
 from sassline.render.overviews.program import Group, Program
@@ -37,9 +38,9 @@ class KernelName(str):
     kernel: int
     full_name: str
 
-    def __new__(cls, text: str, link: str, kernel: Group, full_name: str = "") -> Self:
+    def __new__(cls, text: str, link: str, group: Group, full_name: str = "") -> Self:
         cell = super().__new__(cls, text)
-        cell.link, cell.kernel, cell.full_name = link, kernel.position, full_name
+        cell.link, cell.kernel, cell.full_name = link, group.kernel.position, full_name
         return cell
 
 
@@ -66,12 +67,20 @@ def kernels(program: Program) -> Table:
     """The main work takes the place of the tensor type, which it includes."""
     table = application.kernel_table(program.whole.kernels)
     rows = []
-    for row, kernel, group in zip(table.rows, program.whole.kernels, program.groups, strict=True):
-        name = KernelName(row[0], group.link, group, kernel.demangled_name or kernel.name)
+    for row, (group, launch) in zip(table.rows, program.representatives(), strict=True):
+        kernel, name = group.kernel, KernelName(row[0], group.link, group, _full_name(launch))
         time, share, launches, limit, _, *rest = _timed(row, kernel.seconds, kernel.time_pct)
         work = _main_work(program.launches_of(group))
         rows.append((name, time, share, Number(launches, kernel.launches), limit, *work, *rest))
     return Table(table.title, (*table.header[:5], *_MAIN_WORK, *table.header[6:]), tuple(rows))
+
+
+def _full_name(launch: LaunchResult) -> str:
+    """With what people call a library's kernel: the names of cuBLAS's newest GEMMs do not say that they are."""
+    origin = launch.origin or Caller()
+    is_gemm = origin.library == CUBLAS and launch.mma and launch.mma.tensor_cores
+    known_as = ", ".join(filter(None, (origin.owner, "GEMM" if is_gemm else None, origin.op, origin.called_as)))
+    return (launch.demangled_name or launch.name) + f" ({known_as})" * bool(known_as)
 
 
 def ranges(whole: Application) -> Table:
@@ -88,7 +97,7 @@ def launches(
     every = range(len(program.launches))
     rows = []
     for at in sorted(heapq.nlargest(MOST_LAUNCHES, every, key=lambda at: program.identities[at].seconds or 0)):
-        launch, name = program.launches[at], KernelName(group_of[at].name, links.get(at, ""), group_of[at])
+        launch, name = program.launches[at], KernelName(group_of[at].kernel.short_name, links.get(at, ""), group_of[at])
         numbers = (Number(str(launch.index or 0), launch.index), Number(duration(launch.seconds), launch.seconds))
         sizes = " of ".join(shape(each) for each in (launch.grid, launch.block) if each)
         file = [files[launch.file]] * (len(files) > 1)
