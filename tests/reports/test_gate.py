@@ -125,6 +125,14 @@ def test_a_name_that_chooses_a_kernel_on_one_side_only_is_unknown(sassline, save
     assert "choose a in one report" in sassline("diff", old, new, *words).out
 
 
+def test_graphs_of_other_kernels_stay_apart(sassline, tmp_path):
+    for file, seconds in (("old", 1), ("new", 2)):
+        graphs = [{"name": "graph", "contains": [name], "seconds": time} for name, time in (("a", seconds), ("b", 99))]
+        (tmp_path / file).write_text(json.dumps(graphs))
+    run = sassline("check", tmp_path / "new", "--baseline", tmp_path / "old", "--max-slowdown", 5)
+    assert run.code == FAILED and "1 s -> 2 s (+100.0%), for a" in run.out
+
+
 def test_another_compute_capability_is_another_gpu(sassline, saved):
     old, new = (saved(cc, {"a": [9]}, device=None, compute_capability=cc) for cc in ("8.0", "9.0"))
     assert sassline("check", new, "--baseline", old, "--max-slowdown", 5).code == MISSING_DATA

@@ -40,6 +40,7 @@ GNU_LAMBDA = "k<at::f(at::It&)::{{lambda()#{0}}}::operator()() const::{{lambda(f
         ("<unnamed>::k<<unnamed>::{}>()", "(anonymous namespace)::k<(anonymous namespace)::{}>()", ("A", "B")),
         ("{}::k(int)", "{}::k(long)", ("a", "b")),
         ("k({} *)", "k({} *, int)", ("int", "float")),
+        ("k<void f<{}>(T1)::[lambda() (instance 1)]>()", "k<f<{}>(int)::{{lambda()#1}}>()", ("int", "long")),
         (LAMBDA, GNU_LAMBDA, (1, 2)),
     ],
 )

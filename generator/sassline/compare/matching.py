@@ -12,7 +12,8 @@ from sassline.inputs.names import Name, is_called, short_name
 
 # Where ncu's reports, its exports and the GNU demangler spell one name in different ways.
 _SPELLINGS = {
-    r"(<?unnamed>|\(anonymous namespace\))::|\b(const|instance)\b|^void ": "",
+    r"(<?unnamed>|\(anonymous namespace\))::|\b(const|instance)\b|\bvoid (?=[\w<(])": "",
+    r"\([^()]*\) ?(?=::)": "",  # the parameters of the function around a lambda
     r"\([^()]+\)(?=-?\d)|(?<=\d)[ul]+\b": "",  # the type of a constant
     r"\btrue\b": "1",
     r"\bfalse\b": "0",

@@ -10,7 +10,19 @@ from sassline.compare.diff import Side, sides_of
 from sassline.compare.diff.conditions import DEVICE, Change, changed_conditions
 from sassline.compare.diff.launches import Launches, noise_seconds, shown_name, total_seconds
 from sassline.compare.diff.why import Why, why
-from sassline.compare.matching import Match, Matching, family, full_name, grouped, joined, kernels, match
+from sassline.compare.matching import (
+    Match,
+    Matching,
+    Step,
+    family,
+    full_name,
+    grouped,
+    if_alone,
+    joined,
+    kernels,
+    match,
+    refined,
+)
 from sassline.errors import UserError
 from sassline.inputs.names import Name
 from sassline.run.packed import PackedLaunch
@@ -21,6 +33,8 @@ WHOLE = "all kernels"
 NOISE = "which the timer's noise could explain"
 _MOST_GONE = 0.5
 """Of the baseline's time. Beyond it, the run was probably cut short or is of another program."""
+_BY_CONTENTS: list[Step[PackedLaunch]] = [(lambda launch: launch.contains, if_alone), (lambda _: True, if_alone)]
+"""All graphs have one name, and so have all ranges."""
 
 
 class Baseline(NamedTuple):
@@ -57,7 +71,7 @@ class Limit:
 
     def judge(self, before: Launches, after: Launches, excused: Collection[Name]) -> tuple[Baseline, list[Judged]]:
         """Each kernel that both have, and last the whole. The `excused` may be gone, or have fewer launches."""
-        matching = matches, gone, new = match(before, after, self.renamed if before else {})
+        matching = matches, gone, new = refined(match(before, after, self.renamed if before else {}), _BY_CONTENTS)
         baseline = Baseline(changed_conditions(*joined(matches or [Match(before, after)])), *map(sides_of, (new, gone)))
         judged = []
         for found in matches:
@@ -81,11 +95,11 @@ class Limit:
         self, whole: Match[PackedLaunch], matching: Matching[PackedLaunch], excused: Collection[Name]
     ) -> Outcome:
         # A kernel that is new or gone counts in full, however short it is.
+        noise = sum(_growth(found) - _sure_growth(found) for found in matching.matches)
+        status, evidence = self._outcome(whole, _growth(whole) - noise)
         parts = [*matching.matches, *(Match(one, ()) for one in kernels(matching.gone))]
-        added = [Match((), one) for one in kernels(matching.new)]
-        status, evidence = self._outcome(whole, sum(map(_sure_growth, parts + added)))
-        if status == Status.FAILED and len(parts + added) > 1:
-            worst = max(parts + added, key=_growth)
+        parts += [Match((), one) for one in kernels(matching.new)]
+        if status == Status.FAILED and parts[1:] and _growth(worst := max(parts, key=_growth)) > 0:
             evidence += f"; {shown_name(worst.after[0])} adds {scaled(_growth(worst), 's')}"
         if status == Status.PASSED:
             lost = [part for part in parts if _lost(part) and full_name(part.before[0]) not in excused]
@@ -109,6 +123,8 @@ class Limit:
                 return Outcome(Status.UNKNOWN, f"Profiling failed for {lacking} of the {which}.")
             return Outcome(Status.UNKNOWN, f"The {which} has no time for {lacking}. Collect it with: {COLLECT}")
         evidence = f"{scaled(old, 's')} -> {scaled(new, 's')} ({new / old - 1:+.1%})"
+        if len(contents := {launch.contains for launch in found.after}) == 1 and (names := contents.pop()):
+            evidence += f", for {some(names)}"
         if len(found.before) != len(found.after):
             evidence += f", in {len(found.before):,} -> {len(found.after):,} launches"
         allowed = old * (self.pct / 100 + ROUNDING)

@@ -14,7 +14,7 @@ from sassline_core.present.figures import COUNT, SECONDS
 
 TOTAL, LAUNCHES = "total time", "launches"
 _BY_SHAPE: list[Step[PackedLaunch]] = [
-    (lambda launch: (launch.grid, launch.block), if_alone),
+    (lambda launch: (launch.grid, launch.block, launch.contains), if_alone),
     (lambda _: True, if_alone),
 ]
 
