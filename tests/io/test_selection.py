@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from sassline import api
 from sassline.errors import UserError
+from sassline.inputs import ellipses
 from sassline.inputs.cpp_names import parse
 from sassline.inputs.names import is_called, short_names
 from sassline.inputs.nvtx import expression_of
@@ -161,3 +162,14 @@ def test_a_range_that_matches_nothing_is_named(sassline, report, hint):
 def test_a_filter_does_not_change_the_printed_name(sassline, form):
     printed = "scale<unsigned int, Tile<4, 8>>"
     assert printed in sassline("report", report_path("kinds-variety"), "-k", printed, *form).out
+
+
+def test_thousands_of_long_names_are_told_apart_without_comparing_each_pair(monkeypatch):
+    compared, fits = [], ellipses.fits
+    monkeypatch.setattr(ellipses, "fits", lambda *pair: compared.append(1) or fits(*pair))
+    kernels = [
+        (f"sm90_xmma_gemm_f32f32_tf32f32_f32_nn_n_tilesize{size}x128_kernel", None) for size in range(1000, 3000)
+    ]
+    short = short_names(kernels)
+    assert all(f"tilesize{1000 + at}x128" in short[kernel] for at, kernel in enumerate(kernels))
+    assert len(compared) < 20 * len(kernels)

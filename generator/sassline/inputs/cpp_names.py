@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 _NOISE = {
-    r"(<unnamed>|\(anonymous namespace\))::|\(instance \d+\)|::operator ?\(\)|\bconst\b": "",
+    r"(<unnamed>|\(anonymous namespace\))::|\(instance \d+\)|\[abi:\w*\]|::operator ?\(\)|\bconst\b": "",
     r"\(bool\)0": "false",
     r"\(bool\)1": "true",
     r"\([\w: ]+\)(?=-?\d)": "",
@@ -63,11 +63,6 @@ def parse(demangled: str) -> Type:
     return root
 
 
-def function_of_mangled(mangled: str) -> str:
-    """The last of the identifiers that open an Itanium name, each of which follows its length."""
-    name, rest = mangled, mangled.removeprefix("_Z")
-    is_nested = rest.startswith("N")
-    while match := re.match(r"[NL]*(\d{1,5})", rest):
-        end = match.end() + int(match[1])
-        name, rest = rest[match.end() : end], rest[end:] if is_nested else ""
-    return name
+def untagged(name: str, demangled: str) -> str:
+    """The function's name. For one with an ABI tag, as all of Numba's have, ncu gives the end of the tag."""
+    return parse(demangled).name or name if name.endswith("]") and "[abi:" in demangled else name

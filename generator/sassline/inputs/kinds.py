@@ -3,10 +3,11 @@
 import gzip
 import json
 import lzma
+import os
 import re
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 
@@ -38,12 +39,11 @@ _FOREIGN = {
     rb'\A\s*\{\s*"schema"': "sassline's own JSON; give the report that it was made from",
 }
 _EXPORTS = {
-    rb"Section Name.{1,4}Metric Name": f"ncu's CSV export of the details page, which lacks most counters; {_RAW}",
     rb"Invocations.{1,4}Metric Name": f"ncu's export of a summary over launches; {_RAW}",
-    rb'\n"?Address\W+Source': f"ncu's export of the source page; {_RAW}",
-    rb"Function Name.{1,200}Demangled Name": f"a CSV export of ncu's GUI; {_RAW}",
+    rb'(\n"?|#\W+)Address\W+Source': f"ncu's export of the source page; {_RAW}",
+    rb"Function Name.{1,200}Demangled Name": f"an export of ncu's GUI that is not of its Raw page; {_RAW}",
     rb"Context \d+, Stream \d+|\n +Section: |\nLaunch Attribute +Value": f"a text export of ncu; {_RAW}",
-    rb"\A==(PROF|ERROR|WARNING)==": f"a log of ncu without a raw CSV table; {_SAVE}",
+    rb"==(PROF|ERROR|WARNING)== ": f"a log of ncu without a CSV table; {_SAVE}",
 }
 
 
@@ -64,20 +64,24 @@ def is_profile(path: Path) -> bool:
     return start.startswith(REPORT) or _has(start, _NSYS)
 
 
-def is_unreadable_export(start: bytes) -> bool:
+def is_export(start: bytes) -> bool:
     return any(_has(start, sign) for sign in _EXPORTS)
 
 
 def start_of(path: Path, size: int) -> bytes:
     """About this much of a regular file, unpacked, or as much as can be read."""
     start = b""
-    with suppress(OSError, EOFError, *BAD_PACKING):
-        if path.is_file():
-            with path.open("rb") as file:
-                stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else unpacked(file)
-                while len(start) < size and (more := stream.read1()):
-                    start += more
+    with suppress(OSError, EOFError, *BAD_PACKING), opened(path) as stream:
+        while len(start) < size and (more := stream.read1()):
+            start += more
     return start
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BufferedIOBase]:
+    """A regular file, unpacked. Anything else reads as empty, since reading would use up a pipe."""
+    with open(path if path.is_file() else os.devnull, "rb") as file:
+        yield gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else unpacked(file)
 
 
 def _has(start: bytes, sign: bytes) -> bool:

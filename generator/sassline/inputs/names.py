@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from sassline.inputs.cpp_names import Type, instance, parse
+from sassline.inputs.ellipses import ELLIPSIS, Index, cuts, fits
 
-ELLIPSIS = "…"
 MOST_CHARACTERS = 48
 
 Name = tuple[str, str | None]
@@ -32,7 +32,6 @@ _ELEMENT = re.compile(
 )
 _NUMBER = re.compile(r"-?\d{1,20}")
 _LEAST_TILE = 16
-_LEAST_START = 6
 _SHORT_ANYWAY = 16
 
 
@@ -40,17 +39,18 @@ def short_names(kernels: Iterable[Name], most: int = MOST_CHARACTERS) -> dict[Na
     """For each kernel a name of at most `most` characters, by which `is_called` knows none of the others."""
     spelled = {kernel: _spellings(*kernel) for kernel in kernels}
     users = Counter(spelling for own in spelled.values() for spelling in own)
+    index = Index(users)
 
     def choices(kernel: Name) -> Iterator[str]:
         first = spelled[kernel][0]
         own = [spelling for spelling in spelled[kernel] if users[spelling] == 1]
         own = [first] if first in own else own
         yield from (spelling for spelling in own if len(spelling) <= most)
-        rivals = [spelling for spelling in users if users[spelling] > 1 or spelling not in spelled[kernel]]
-        for spelling in own[:1]:
-            yield from (cut for cut in _cuts(spelling, most) if not any(_fits(cut, rival) for rival in rivals))
+        for cut in cuts(own[0], most) if own else ():
+            if all(users[found] == 1 and found in spelled[kernel] for found in index.fitting(cut)):
+                yield cut
         room = most - len(tag := _tag(*kernel))
-        yield (first if len(first) <= room else next(_cuts(first, room))) + tag
+        yield (first if len(first) <= room else next(cuts(first, room))) + tag
 
     return {kernel: next(choices(kernel)) for kernel in spelled}
 
@@ -63,7 +63,7 @@ def short_name(name: str, demangled: str | None) -> str:
 def is_called(kernel: Name, asked: str) -> bool:
     """Whether `asked` is a name that is ever printed for this kernel. `…` or `...` stands for any text."""
     asked = "".join(asked.split()).removesuffix(_tag(*kernel)).replace("...", ELLIPSIS)
-    return any(_fits(asked, "".join(spelling.split())) for spelling in _spellings(*kernel))
+    return any(fits(asked, "".join(spelling.split())) for spelling in _spellings(*kernel))
 
 
 @lru_cache(maxsize=1 << 14)
@@ -123,37 +123,6 @@ def _features(template: Type) -> list[str]:
 
 def _elements(types: Iterable[Type]) -> list[str]:
     return [str(found).strip(" &*") for found in types if _ELEMENT.fullmatch(found.name.strip(" &*"))]
-
-
-def _cuts(name: str, most: int) -> Iterator[str]:
-    """The start of a long name: with its template arguments, alone, and with each later word in turn."""
-
-    def start(room: int) -> str:
-        whole_words = re.match(r".*[^_, <](?=[_,<])", name[: room + 1])
-        return (whole_words[0] if whole_words and 2 * len(whole_words[0]) > room else name[:room]) + ELLIPSIS
-
-    function, bracket, arguments = name.partition("<")
-    if bracket and len(function) > (room := most - 2 - len(arguments)) >= _LEAST_START:
-        yield start(room) + bracket + arguments
-    yield start(most - 1)
-    for word in re.finditer(r"[^_, ]+", name):
-        end = word[0] + ELLIPSIS * (word.end() < len(name))
-        if word.end() >= most // 2 >= len(end) and len(head := start(most - 1 - len(end))) <= word.start():
-            yield head + end
-
-
-def _fits(cut: str, name: str) -> bool:
-    if ELLIPSIS not in cut:
-        return cut == name
-    head, *middle, tail = cut.split(ELLIPSIS)
-    if not (name.startswith(head) and name[len(head) :].endswith(tail)):
-        return False
-    rest = name[len(head) : len(name) - len(tail)]
-    for word in filter(None, middle):
-        _, found, rest = rest.partition(word)
-        if not found:
-            return False
-    return True
 
 
 def _tag(name: str, demangled: str | None) -> str:

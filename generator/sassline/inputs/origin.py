@@ -7,6 +7,7 @@ from typing import Protocol
 from sassline.inputs.callers import Caller, Frame, callers
 from sassline.inputs.nvtx import Range
 from sassline.inputs.operators import operators, own_name
+from sassline.inputs.schema import KERNEL
 from sassline_core.base.settings import Settings
 from sassline_core.launch.action import Action
 from sassline_core.launch.launch import Launch
@@ -60,6 +61,8 @@ class SavedLaunch(Launch):
     def __init__(self, action: Action, settings: Settings | None, origin: Origin) -> None:
         super().__init__(action, settings)
         self.origin = origin
+        if origin.workload == KERNEL:
+            self.name = origin.name
 
 
 class Part(Protocol):

@@ -3,18 +3,21 @@
 import io
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from sassline.errors import UserError
-from sassline.inputs import export, framing, kinds, opcode_table
+from sassline.inputs import framing, kinds, opcode_table
+from sassline.inputs.export import Export
+from sassline.inputs.export.layouts import MOST_PREAMBLE, Table, find_table
 from sassline.inputs.origin import SavedLaunch, Source
 from sassline.inputs.report import Report, unreadable
 from sassline_core.base.settings import Settings
 
 PLAIN, COMPRESSED = ".ncu-rep", ".ncu-repz"
-_NEITHER = (
-    "neither an ncu report, its `--page raw --csv` export, nor a table of opcodes with the header `Metric,Current`"
-)
+_BINARY_WITHIN = 512
+_NEITHER = "neither an ncu report, its CSV export, nor a table of opcodes with the header `Metric,Current`"
 
 
 def located(path: Path) -> Path:
@@ -52,30 +55,35 @@ def _text_source(path: Path, stream: io.BufferedIOBase, table_cc: int | None) ->
     buffered = io.BufferedReader(stream, opcode_table.MOST_BYTES + 1)
     with framing.unpacking():
         start = buffered.peek()
-        source: Source | None = None
-        if _may_be_export(start):
-            source = export.read_export(path, io.TextIOWrapper(buffered, json.detect_encoding(start), "replace"))
-    source = source or opcode_table.read_opcode_table(path, start, table_cc)
+        table = _table_in(buffered, start)
+        source = Export(path, table) if table else opcode_table.read_opcode_table(path, start, table_cc)
     if source is None:
         raise UserError(kinds.foreign(start) or _NEITHER)
     return source
 
 
+def _table_in(stream: IO[bytes], start: bytes) -> Table | None:
+    """A live export has its header after all that the program printed."""
+    first = start.decode(encoding := json.detect_encoding(start), "replace")
+    if "\0" in first[:_BINARY_WITHIN] and "==PROF==" not in first:
+        return None
+    text = io.TextIOWrapper(stream, encoding, "replace")
+    return find_table(iter(lambda: text.readline(MOST_PREAMBLE), ""))
+
+
 def holds_measurements(path: Path) -> bool:
     """Whether this is a report, an export or an opcode table, whatever its name. Those cannot be made again."""
     start = kinds.start_of(path, opcode_table.MOST_BYTES)
-    if kinds.is_profile(path) or kinds.is_unreadable_export(start) or _may_be_export(start):
+    if kinds.is_profile(path) or kinds.is_export(start):
         return True
     try:
-        return opcode_table.read_opcode_table(path, start) is not None
+        if opcode_table.read_opcode_table(path, start):
+            return True
     except UserError:
         return True
-
-
-def _may_be_export(start: bytes) -> bool:
-    """A live one has its header after all that was printed for each launch."""
-    text = start.decode(json.detect_encoding(start), "replace")
-    return bool(export.HEADER.search(text)) or "==PROF==" in text
+    with suppress(OSError, EOFError, UserError, *kinds.BAD_PACKING), kinds.opened(path) as stream:
+        return _table_in(io.BufferedReader(stream), start) is not None
+    return False
 
 
 def open_report(path: Path, reader: Path | None = None) -> Report:

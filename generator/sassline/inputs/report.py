@@ -15,6 +15,7 @@ from typing import Any, BinaryIO, NamedTuple
 from sassline.errors import UserError
 from sassline.inputs import framing
 from sassline.inputs.callers import Frame
+from sassline.inputs.cpp_names import untagged
 from sassline.inputs.framing import Block, Entry
 from sassline.inputs.nvtx import Range
 from sassline.inputs.origin import LEAST_LAUNCH_BYTES, MOST_LAUNCHES, Origin
@@ -163,6 +164,7 @@ class Report:
             names, digest = [place.kind] * 3, None
             modules = tuple((process, reference) for reference in result.References)
         name, demangled, mangled = (sys.intern(text(name or names[0])) for name in names)  # a C function has one
+        name = untagged(name, demangled)
         ranges = self._once(tuple(open_ranges(result.Nvtx, result.ThreadID)))
         file = sys.intern(str(self.path))
         self.origins.append(Origin(file, index, place.kind, process, name, demangled, mangled, ranges, stack))

@@ -11,7 +11,7 @@ from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from sassline.inputs.names import ELLIPSIS
+from sassline.inputs.ellipses import ELLIPSIS
 from sassline.render import text
 from sassline.render.document import Document, Heading, Items, Results, Toned
 from sassline_core.present.findings import Table

@@ -15,14 +15,19 @@ TIME = re.compile(r"([nuµm]?)s(?:econd)?")
 _NUMBER = re.compile(r"([-+]?\d[\d.,]{0,60})([eE][-+]?\d{1,2})?")
 _SPACERS = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3})")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])(?:\d{2,3}\1)*\d{3}")
-_ROUNDED_AWAY = re.compile(r"0\.00000[1-9]")
+_ROUNDED_AWAY = re.compile(r"0[.,]0(0000)?[1-9]")
 """A column's unit suits one launch, and may leave another a single digit."""
 _ABSENT = ("", "n/a", "no data")
+NO_UNITS = "the row of units under the header is missing, or the unit of the time, and ncu scales them; export it again"
 
 # A range is printed as DOMAIN:NAME, then the type and value of its payload, its colour and its message.
-_RANGE_ATTRIBUTES = re.compile(
-    r":(?i:none|u?int\w*|unsigned\w*|float|double|json\w*):.*?:(none|A?RGB):[^:]*:(none|ASCII|UNICODE|REGISTERED):.*"
+# A name may hold anything, so it ends where all of those follow. A name in UTF-16 cuts the cell short.
+_ATTRIBUTES = (
+    r":(?i:none:none|(?:u?int|unsigned|float|double)[^:]*:[^:]*|json\w*:.*?):(?:none|A?RGB):[^:]*"
+    r":(?:none:none|(?:ASCII|UNICODE|REGISTERED):.*?)"
 )
+_RANGE = re.compile(rf'"([^:]*):(.*?)(?:{_ATTRIBUTES}"(?=\s+"|$)|"?$)')
+_RANGE_IN_A_LINE = re.compile(rf'(?<= "")(?:(?!"," ""\d).)*?{_ATTRIBUTES}(?="" )')
 
 
 @cache
@@ -55,6 +60,18 @@ def is_ambiguous(cell: str) -> bool:
     return bool(_GROUPED.fullmatch(cell))
 
 
+def total(cell: str) -> str:
+    """Without its instances, or the GUI's count of them: `TOTAL {COUNT}`."""
+    return cell.partition(" (")[0].partition("{")[0].strip()
+
+
+def whole(cell: str) -> int | None:
+    if cell.isdecimal() and len(cell) <= 18:
+        return int(cell)
+    cell = re.sub(r"[.,]00?$", "", cell)
+    return int(re.sub(r"\D", "", cell)) if re.fullmatch(r"\d{1,18}|\d{1,3}(\D\d{3}){1,5}", cell) else None
+
+
 def number(cell: str, mark: str, scale: int = 1) -> int | float | None:
     if cell.lower().lstrip("-") == "nan":
         return math.nan
@@ -77,24 +94,29 @@ def values(cell: str, unit: str, mark: str) -> Values | None:
         found = number(text, mark, scale_of(unit))
         return text if found is None and not unit and text.lower() not in _ABSENT else found
 
-    total, _, listed = cell.partition("(")
-    if not listed.endswith(")") or (total and number(total.strip(), mark) is None):
-        return None if (value := read(cell)) is None else Values(value)
-    if listed.startswith("0x"):  # by address, which says nothing without the code
-        return Values(read(total.strip()))
-    labels, _, instances = zip(*(item.rpartition(": ") for item in listed[:-1].split("; ")), strict=True)
-    value = read(total.strip())
-    if unit in ("Kbyte", "Kbyte/block") and isinstance(value, int) and re.search(r"[.,]\d\d $", total):
-        # Beside instances ncu rounds to 10 bytes. 32.77 is 32 KiB, and two bytes more could cost a block.
+    before, _, listed = re.sub(r" ?\{\d+\}$", "", cell).partition("(")
+    if listed and (not listed.endswith(")") or (before and number(before.strip(), mark) is None)):
+        return None if (text := read(cell)) is None else Values(text)
+    value = read(before.strip())
+    if unit in ("Kbyte", "Kbyte/block") and isinstance(value, int) and re.search(r"[.,]\d\d? ?$", before):
+        # Two decimals round to 10 bytes. 32.77 is 32 KiB, and two bytes more could cost a block.
         value = max(range(value - 5, value + 6), key=lambda size: size & -size if size else math.inf)
+    if not listed or listed.startswith("0x"):  # those by address say nothing without the code
+        return None if value is None else Values(value)
+    labels, _, instances = zip(*(item.rpartition(": ") for item in listed[:-1].split("; ")), strict=True)
     return Values(value, list(map(read, instances)), labels if all(labels) else ())
+
+
+def with_ranges_escaped(line: str) -> str:
+    """ncu does not double the quotes in a range's name, which makes its line invalid CSV."""
+    return _RANGE_IN_A_LINE.sub(lambda found: found[0].replace('"', '""'), line)
 
 
 def ranges(cell: str, nested: bool) -> tuple[Range, ...]:
     """Each is in quotes. A stack follows its thread's ID, and a start/end range begins with its own."""
     found = []
-    for text in filter(None, re.split(r'"\s+"', cell.partition('"')[2].rstrip().removesuffix('"'))):
-        domain, _, name = (text if nested else text.partition(":")[2]).partition(":")
-        name = _RANGE_ATTRIBUTES.sub("", name).rstrip("\0")
-        found.append(Range(None if domain == DEFAULT_DOMAIN else domain, name, nested))
+    for domain, name in _RANGE.findall(cell):
+        if not nested:
+            domain, _, name = name.partition(":")
+        found.append(Range(None if domain == DEFAULT_DOMAIN else domain, name.rstrip("\0"), nested))
     return tuple(found)
