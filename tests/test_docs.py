@@ -1,7 +1,9 @@
+import pkgutil
 import re
 
 import pytest
 
+from sassline.cli import commands
 from tools import reference
 from tools.recorded import ROOT
 
@@ -45,3 +47,10 @@ def test_output_shown_for_bundled_reports_is_real(page, sassline, monkeypatch):
         printed = " ".join(sassline(*command.split()).out.split())
         for part in re.split(r"(?m)^ ?\.\.\.$", output):
             assert " ".join(part.split()) in printed
+
+
+def test_the_help_has_every_command_with_the_daily_ones_first(sassline):
+    said = sassline("--help").out
+    listed = re.findall(r"(?m)^\W (\w+)  ", said)
+    assert listed[:4] == ["profile", "report", "diff", "check"] and "verdict" in said
+    assert sorted(listed) == [module.name for module in pkgutil.iter_modules(commands.__path__)]

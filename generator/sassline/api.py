@@ -2,6 +2,7 @@
 
 import os
 import reprlib
+import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -11,6 +12,7 @@ from sassline.compare import of_files
 from sassline.compare.diff.why import THRESHOLD_PCT
 from sassline.errors import UserError
 from sassline.inputs.selection import NameBase, Selection
+from sassline.ncu.recording import recorded
 from sassline.run import summary
 from sassline.run.batch import Request, analyse_files
 from sassline.run.decoding import decode
@@ -19,11 +21,32 @@ from sassline.settings.user_settings import load_settings
 from sassline.sharing import tenants
 from sassline_core.base.settings import Settings
 
-__all__ = ["UserError", "analyse", "check", "diff", "inspect", "seconds_on", "seconds_together", "summarise"]
+__all__ = ["UserError", "analyse", "check", "diff", "inspect", "profile", "seconds_on", "seconds_together", "summarise"]
 
 DEFAULT_SLOWDOWN_PCT = Settings().slowdown_pct
 
 Report = str | os.PathLike[str]
+
+
+def profile(
+    program: str | Iterable[Report],
+    *,
+    output: Report | None = None,
+    overwrite: bool = False,
+    top: float | None = None,
+    options: str | Iterable[str] = (),
+    ncu: Report | None = None,
+    origins: bool = True,
+) -> list[dict[str, Any]]:
+    """Runs the program under ncu, as `sassline profile` does, and gives the records of `analyse`.
+
+    `options` are ncu's. Raises `UserError`, with what to do where that is known, if ncu or the program fails.
+    """
+    if not (command := _words(program)):
+        raise UserError('name the program to profile: api.profile(["./app"])')
+    saved, named = (None if path is None else Path(path) for path in (output, ncu))
+    with recorded([*_words(options), "--", *command], saved, overwrite, top, named, origins) as report:
+        return analyse(report)
 
 
 def analyse(
@@ -173,6 +196,15 @@ def _to_place(launch: object) -> LaunchResult:
     if not (isinstance(launch, Mapping) and "bound" in launch):
         raise UserError(f"a launch is one of the records that `analyse` gives, not {reprlib.repr(launch)}")
     return decode({key: launch.get(key) for key in ("device", "bound")})
+
+
+def _words(command: Report | Iterable[Report]) -> list[str]:
+    try:
+        if isinstance(command, str):
+            return shlex.split(command)
+    except ValueError as error:
+        raise UserError(f"cannot split {command!r} into words: {error}") from None
+    return list(map(str, [command] if isinstance(command, os.PathLike) else command))
 
 
 def _terms(terms: Iterable[str]) -> list[str]:

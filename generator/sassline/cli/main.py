@@ -1,7 +1,6 @@
 """The `sassline` command. Each module of `sassline.cli.commands` is one subcommand, named like the module."""
 
 import importlib
-import pkgutil
 import signal
 import sys
 from typing import Annotated
@@ -16,9 +15,10 @@ from sassline_core import __version__
 def application() -> typer.Typer:
     app = typer.Typer(help=commands.__doc__, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_options)
-    for found in pkgutil.iter_modules(commands.__path__):
-        module = importlib.import_module(f"{commands.__name__}.{found.name}")
-        app.command(found.name, **getattr(module, "OPTIONS", {}))(module.command)
+    for group, names in commands.GROUPS.items():
+        for name in names:
+            module = importlib.import_module(f"{commands.__name__}.{name}")
+            app.command(name, rich_help_panel=group, **getattr(module, "OPTIONS", {}))(module.command)
     return app
 
 

@@ -60,7 +60,7 @@ KernelOption = Annotated[
         help="Only kernels of this name, in full or as printed, or with a match of regex:EXPRESSION. Repeatable.",
     ),
 ]
-NameBaseOption = Annotated[NameBase, _choice("--kernel-name-base", help="Which form of the name -k is held to.")]
+NameBaseOption = Annotated[NameBase, _choice("--kernel-name-base", help="Which of a kernel's names -k matches.")]
 
 
 def reader_folder(ncu: Path | None) -> Path | None:
@@ -89,7 +89,7 @@ def _request(
     ] = None,
     weights: Weights = None,
     chip: Annotated[
-        str | None, typer.Option(help="The GPU of an opcode table: a die, a compute capability or a product.")
+        str | None, typer.Option(help="The GPU of an opcode table: a chip, a compute capability or a GPU model.")
     ] = None,
     reader: Reader = None,
 ) -> "Request":

@@ -21,6 +21,8 @@ class Outcome(NamedTuple):
     """What to do, if ncu failed in a known way."""
     report: Path | None
     """Of `--top`, if it timed a launch. Without `-o`, it lasts until the end of `profiled`."""
+    interruption: int
+    """128 plus the number of a signal that came meanwhile, or 0."""
 
 
 @contextmanager
@@ -35,10 +37,12 @@ def profiled(
     if top is not None and not 1 <= top <= 100:
         raise UserError(f"--top {top:g}: give a percentage of the time from 1 to 100, such as 90")
     shared, found = share(command) if top else None, find_ncu(ncu)
+    given = command.given
     if origins := origins and python.wants_origins(command):
         command = python.with_origins(command, found.version)
         shared = shared and share(command)
     with with_pack(found, settings, command) as profiler:
+        profiler.given = given  # advice names no option that the user did not give
         if origins:
             profiler.environment = python.environment(profiler.environment, profiler.scratch)
         with profiler.deferring_signals():
@@ -46,4 +50,4 @@ def profiled(
                 report, code = profile_top(profiler, top, shared, say)
             else:
                 report, code = None, profiler.run(command.options, command.program)
-        yield Outcome(code or (2 if profiler.lost_output else 0), profiler.advice, report)
+        yield Outcome(code or (2 if profiler.lost_output else 0), profiler.advice, report, profiler.interruption)

@@ -13,7 +13,7 @@ def command(
     weights: Weights = None,
     reader: Reader = None,
 ) -> None:
-    """Copy a report with the pack's sections, charts and findings added, for ncu's GUI and `ncu --import`.
+    """Add sassline's sections to a copy of a report, for ncu's GUI and `ncu --import`.
 
     \b
     Examples:

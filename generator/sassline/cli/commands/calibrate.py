@@ -9,7 +9,7 @@ def command(
         bool, typer.Option("--forget", help="Drop every stored calibration, and measure nothing.")
     ] = False,
 ) -> None:
-    """Measure this GPU's integer rates and bandwidths, for the roofs of later runs.
+    """Measure this GPU's integer rates, bandwidths and latencies, for later estimates to use.
 
     It takes a few seconds, needs only the driver, and should have the GPU to itself.
 

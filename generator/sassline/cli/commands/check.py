@@ -76,7 +76,7 @@ def command(
     *,
     request: "Request",
 ) -> None:
-    """Require things of every chosen launch, or hold the times against a baseline, for CI.
+    """Fail a CI job if a kernel got slower, spills or misses the tensor cores.
 
     Ends with 0 if all passed, 1 if a check failed, 2 on bad input, 3 if a report cannot tell, and 4 if a -k matches
     no kernel.

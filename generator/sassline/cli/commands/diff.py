@@ -44,7 +44,7 @@ def command(
     *,
     request: "Request",
 ) -> None:
-    """Match the kernels of two reports or builds, and show what moved and why.
+    """Compare two reports or builds: which kernels got faster or slower, and why.
 
     \b
     Examples:

@@ -38,7 +38,7 @@ def command(
     details: Annotated[bool, typer.Option("--details", "-d", help="Show every loop, not only the longest.")] = False,
     weights: Weights = None,
 ) -> None:
-    """Show what compiled code holds: MMA instructions, resources, occupancy and loops. Needs no GPU and no profile.
+    """Show a build's registers, spills, occupancy, MMA instructions and loops, without running it.
 
     \b
     Examples:

@@ -13,7 +13,7 @@ def command(
     ] = False,
     weights: Weights = None,
 ) -> None:
-    """Put the pack beside the stock sections of ncu and its GUI, and prove with ncu that it loads.
+    """Add sassline's sections to ncu and its GUI, and check that they load.
 
     \b
     Examples:

@@ -17,7 +17,7 @@ def command(
     ] = None,
     form: TextOrJsonOption = TextOrJson.TEXT,
 ) -> None:
-    """Translate a metric's name to today's for a chip, with the command that collects it.
+    """Find the ncu metric for an old or nvprof name, with the command that collects it.
 
     Ends with 1 if the chip has no such metric, and says why.
 

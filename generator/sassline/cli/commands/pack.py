@@ -16,7 +16,7 @@ def command(
     ] = None,
     weights: Weights = None,
 ) -> None:
-    """Write the pack as one folder, to copy to a machine without Python.
+    """Write sassline's sections as one folder, for a machine without Python.
 
     \b
     Examples:

@@ -38,7 +38,7 @@ def command(
     *,
     request: "Request",
 ) -> None:
-    """Split a GPU between kernels, and predict how they slow each other. Needs no GPU and no ncu.
+    """Split a GPU's SMs between kernels, and predict how they slow each other.
 
     Up to four kernels share the GPU, for the most throughput. Of more, the longest is given its best partners.
 

@@ -48,9 +48,10 @@ def command(
     ] = False,
     weights: Weights = None,
 ) -> None:
-    """Run ncu with the pack beside the stock sections, and end with its exit code.
+    """Run a program under Nsight Compute (ncu), and collect what the verdict needs.
 
     Collects `--set sassline` unless you give --set, --section or --metrics.
+    Other options go to ncu, and its exit code is the command's.
 
     \b
     Examples:
@@ -65,17 +66,13 @@ def command(
     from sassline.settings.user_settings import load_settings
 
     asked, settings = ncu_command(words), load_settings(weights)
-    with profiled(asked, top, ncu, settings, lambda line: output.complain([line]), not no_origins) as (
-        code,
-        advice,
-        report,
-    ):
-        if report:
+    with profiled(asked, top, ncu, settings, lambda line: output.complain([line]), not no_origins) as outcome:
+        if report := outcome.report:
             _show(report, settings)
             is_kept = "--export" in asked.given
             output.complain([f"saved as {report}" if is_kept else "nothing was saved: -o REPORT would keep the report"])
-    output.complain([advice] if advice else [])
-    raise typer.Exit(code)
+    output.complain([outcome.advice] if outcome.advice else [])
+    raise typer.Exit(outcome.code)
 
 
 def _show(report: Path, settings: Settings) -> None:

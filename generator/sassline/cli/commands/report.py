@@ -20,7 +20,9 @@ _SLOWDOWN_PCT = Settings().slowdown_pct
 def command(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help=".ncu-rep, .ncu-repz, .ncu-rep.xz, ncu's raw CSV, or an opcode table."),
+        typer.Argument(
+            metavar="FILE...", help=".ncu-rep, .ncu-repz, .ncu-rep.xz, a CSV of ncu or its GUI, or an opcode table."
+        ),
     ],
     form: Annotated[
         Format | None,
@@ -55,7 +57,7 @@ def command(
     *,
     request: "Request",
 ) -> None:
-    """Analyse saved reports. Needs no GPU and no ncu.
+    """Give the verdict on a report or CSV: what limits each kernel, and what to change first.
 
     \b
     Examples:
