@@ -10,8 +10,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
-from sassline.render import html
-from sassline.render.page import tables
+from sassline.render.page import tables, views
 from tools.recorded import report_path
 
 pytestmark = pytest.mark.tools
@@ -158,7 +157,7 @@ def test_unknown_numbers_sort_last_both_ways(page):
 
 
 def test_a_long_report_lists_a_few_rows_at_a_time_and_links_only_to_what_it_holds(page, browser, monkeypatch):
-    monkeypatch.setattr(html, "MOST_DETAILED", 10)
+    monkeypatch.setattr(views, "MOST_VIEWS", 10)
     monkeypatch.setattr(tables, "MOST_LAUNCHES", 18)
     find = page(report_path("kinds-many"))
     point_at(find("#launches summary")[0])
@@ -219,7 +218,7 @@ def test_a_view_says_how_it_adds_up_to_the_change_that_led_there(page):
     point_at(find("#changes a")[0])
     launches, change = (each.text for each in find(".among")[:2])
     assert launches.startswith("One of 3 launches of this kernel, which take 863 us together")
-    assert f"saves {saved} in 3 launches, {share} of the whole" in change
+    assert f"Saves {saved} in 3 launches, {share} of the whole" in change
 
 
 def test_a_change_names_its_gpu_where_there_are_two(page):

@@ -9,9 +9,6 @@ from sassline.run.results import LaunchResult
 from sassline_core.present.findings import Finding, Table
 
 NO_INSTRUCTIONS = "The report has no counts by instruction that this reader can show."
-_WARP_INSTRUCTIONS = "Warp instructions"
-COUNTS = (_WARP_INSTRUCTIONS, *LABELS.values())
-"""The labels of the columns that hold whole numbers."""
 
 
 def marked_places(finding: Finding) -> str:
@@ -68,7 +65,7 @@ def code_tables(launch: LaunchResult) -> list[Table]:
 def _counts(rows: Sequence[CodeRow]) -> dict[str, list[str]]:
     used = (key for key in LABELS if any(row.columns.get(key) for row in rows))
     return {
-        _WARP_INSTRUCTIONS: [figure(row.warp_instructions) for row in rows],
+        "Warp instructions": [figure(row.warp_instructions) for row in rows],
         **{LABELS[key]: [figure(round(row.columns[key])) for row in rows] for key in used},
     }
 

@@ -1,7 +1,7 @@
 """A program's launches by kernel, for charts and tables. They stay packed, since they may not all fit in memory."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sassline.program.application import Application, KernelTime, application
@@ -28,6 +28,8 @@ class Program(NamedTuple):
     whole: Application
     groups: Sequence[Group]
     """In the order of `whole.kernels`."""
+    ranks: Mapping[KernelKey, int]
+    """Each kernel's place in that order."""
 
     @classmethod
     def of(cls, launches: Sequence[LaunchResult]) -> "Program":
@@ -46,7 +48,11 @@ class Program(NamedTuple):
             label = f"{name} on {kernel.device.removeprefix('NVIDIA ')}" if is_mixed and kernel.device else name
             own = positions[kernel_key(identities[kernel.position])]
             groups.append(Group(kernel, label, seconds, own))
-        return cls(launches, identities, whole, groups)
+        ranks = {kernel_key(identities[kernel.position]): rank for rank, kernel in enumerate(whole.kernels)}
+        return cls(launches, identities, whole, groups, ranks)
+
+    def group_at(self, position: int) -> Group:
+        return self.groups[self.ranks[kernel_key(self.identities[position])]]
 
     def summed_up(self) -> "Program":
         """With only the launch that stands for each kernel."""

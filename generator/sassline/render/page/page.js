@@ -6,7 +6,8 @@ const count = (number) => number.toLocaleString("en");
 function compare(one, other, sign) {
   const [a, b] = [one, other].map((cell) => cell.dataset.value ?? cell.textContent);
   if (a === "" || b === "") return (a === "") - (b === "");
-  return sign * ("value" in one.dataset ? a - b : alphabet.compare(a, b));
+  const difference = a.replaceAll(",", "") - b.replaceAll(",", "");
+  return sign * (Number.isNaN(difference) ? alphabet.compare(a, b) : difference);
 }
 
 const fullNames = new Map(

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Self
 
 from sassline.inputs.callers import CUBLAS, Caller
-from sassline.program.application import Application
+from sassline.program.application import Application, LineTime, OperatorTime, RangeTime
 from sassline.render import application, code
 from sassline.render.overviews.program import Group, Program
 from sassline.render.text import duration, shape
@@ -20,7 +20,7 @@ _MAIN_WORK = ("Main work", "Of roofline")
 
 
 class Number(str):
-    """A cell that sorts by its value, which is None where that is unknown."""
+    """A time or a percentage. It sorts by its value, which is None where that is unknown."""
 
     value: float | None
     is_share: bool
@@ -50,16 +50,12 @@ def _timed(row: Sequence[str], seconds: float | None, pct: float | None) -> tupl
     return (Number(time, seconds), Number(share, pct, is_share=True), *rest)
 
 
-def changes(whole: Application, group_of: Sequence[Group], links: Mapping[int, str]) -> Table:
-    table = application.change_table(whole.changes)
-    rows = (
-        (
-            KernelName(group_of[change.position].label, links[change.position], group_of[change.position]),
-            *_timed(row, change.saves_seconds, change.saves_pct),
-            change.advice or "",
-        )
-        for row, change in zip(table.rows, whole.changes, strict=True)
-    )
+def changes(program: Program, links: Mapping[int, str]) -> Table:
+    table, rows = application.change_table(program.whole.changes), []
+    for row, change in zip(table.rows, program.whole.changes, strict=True):
+        group = program.group_at(change.position)
+        name = KernelName(group.label, links[change.position], group)
+        rows.append((name, *_timed(row, change.saves_seconds, change.saves_pct), application.advice(change)))
     return Table(table.title, (*table.header, "Why, and what to do"), tuple(rows))
 
 
@@ -71,7 +67,7 @@ def kernels(program: Program) -> Table:
         kernel, name = group.kernel, KernelName(row[0], group.link, group, _full_name(launch))
         time, share, launches, limit, _, *rest = _timed(row, kernel.seconds, kernel.time_pct)
         work = _main_work(program.launches_of(group))
-        rows.append((name, time, share, Number(launches, kernel.launches), limit, *work, *rest))
+        rows.append((name, time, share, launches, limit, *work, *rest))
     return Table(table.title, (*table.header[:5], *_MAIN_WORK, *table.header[6:]), tuple(rows))
 
 
@@ -83,22 +79,27 @@ def _full_name(launch: LaunchResult) -> str:
     return (launch.demangled_name or launch.name) + f" ({known_as})" * bool(known_as)
 
 
-def ranges(whole: Application) -> Table:
-    table = application.range_table(whole.ranges)
-    rows = (
-        (row[0], *_timed(row, each.seconds, each.time_pct)) for row, each in zip(table.rows, whole.ranges, strict=True)
-    )
-    return table._replace(rows=tuple(rows))
+def totals(whole: Application) -> dict[str, Table]:
+    """Time by something other than the kernel, by the ID of its section."""
+
+    def timed(table: Table, times: Sequence[OperatorTime | LineTime | RangeTime]) -> Table:
+        rows = zip(table.rows, times, strict=True)
+        return table._replace(rows=tuple((row[0], *_timed(row, one.seconds, one.time_pct)) for row, one in rows))
+
+    return {
+        "operators": timed(application.operator_table(whole.operators), whole.operators),
+        "lines": timed(application.line_table(whole.lines), whole.lines),
+        "ranges": timed(application.range_table(whole.ranges), whole.ranges),
+    }
 
 
-def launches(
-    program: Program, group_of: Sequence[Group], links: Mapping[int, str], files: Mapping[str | None, str]
-) -> Table:
+def launches(program: Program, links: Mapping[int, str], files: Mapping[str | None, str]) -> Table:
     every = range(len(program.launches))
     rows = []
     for at in sorted(heapq.nlargest(MOST_LAUNCHES, every, key=lambda at: program.identities[at].seconds or 0)):
-        launch, name = program.launches[at], KernelName(group_of[at].kernel.short_name, links.get(at, ""), group_of[at])
-        numbers = (Number(str(launch.index or 0), launch.index), Number(duration(launch.seconds), launch.seconds))
+        launch, group = program.launches[at], program.group_at(at)
+        name = KernelName(group.kernel.short_name, links.get(at, ""), group)
+        numbers = (str(launch.index or 0), Number(duration(launch.seconds), launch.seconds))
         sizes = " of ".join(shape(each) for each in (launch.grid, launch.block) if each)
         file = [files[launch.file]] * (len(files) > 1)
         rows.append((name, *file, *numbers, sizes, launch.views["bound"].headline, *_main_work([launch])))
@@ -111,20 +112,7 @@ def instructions(launch: LaunchResult) -> Table:
     """Those that a finding marks come first, then the most executed. Ties keep a loop's instructions in order."""
     findings = code.findings_by_offset(launch)
     ranked = sorted(launch.instructions or (), key=lambda row: (row.offset not in findings, -row.warp_instructions))
-    table = code.instruction_table(ranked, findings)
-    counts = [label in code.COUNTS for label in table.header[1:]]
-    rows = (
-        (
-            Number(offset, row.offset),
-            *(_count(cell) if is_count else cell for cell, is_count in zip(cells, counts, strict=True)),
-        )
-        for row, (offset, *cells) in zip(ranked, table.rows, strict=True)
-    )
-    return table._replace(rows=tuple(rows))
-
-
-def _count(text: str) -> Number:
-    return Number(text, int(text.replace(",", "")))
+    return code.instruction_table(ranked, findings)
 
 
 def _main_work(launches: Iterable[LaunchResult]) -> tuple[str, str]:
