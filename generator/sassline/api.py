@@ -70,7 +70,7 @@ def analyse(
     batch = analyse_files([Path(report)], request)
     if batch.problems:
         raise UserError(batch.problems[0])
-    return list(map(record, batch.kernels))
+    return list(map(record, batch.launches))
 
 
 def summarise(launches: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:

@@ -15,7 +15,9 @@ from sassline.run.results import LaunchResult, analyse_launch, record
 from sassline_core.present.figures import value_at
 from tools.recorded import launch, launches
 
-FIRST_RELEASE = Path(__file__).parents[2] / "fixtures/first-report.json.xz"
+
+def saved_launches(name):
+    return json.loads(lzma.decompress((Path(__file__).parents[2] / "fixtures" / name).read_bytes()))["kernels"]
 
 
 @pytest.mark.parametrize("report", ["application", "mma-mixed", "mma", "kinds-range", "integer-basic", "occupancy"])
@@ -34,12 +36,19 @@ def test_what_is_written_reads_back_the_same(report):
 
 
 def test_the_first_releases_json_has_its_figures_and_the_later_ones_are_unknown():
-    first, _ = map(decode, json.loads(lzma.decompress(FIRST_RELEASE.read_bytes()))["kernels"])
+    first, _ = map(decode, saved_launches("first-report.json.xz"))
     assert (first.name, first.grid, first.seconds) == ("mix", (1056, 1, 1), 4.448e-06)
     assert (first.bound.class_, first.integer.ops["data"]["int32"]) == ("small", 34603008)
     assert first.bound.slowdown[8] == pytest.approx(9.54, abs=0.01)
     assert first.verdict is first.roofline is first.sms is first.bound.pressure is None
     assert first.integer.memory["dram"].ops_per_byte is None and first.integer.ops_by_role == {}
+
+
+def test_a_verdict_that_an_earlier_release_saved_keeps_its_changes():
+    transpose, *others = map(decode, saved_launches("report-0.2.json.xz"))
+    change = transpose.verdict.changes[0]
+    assert (change.cause, round(change.saves_pct), change.source.line) == ("uncoalesced", 84, 9)
+    assert transpose.origin is None and others[0].mma.forms[0].possible_inputs
 
 
 def test_a_name_and_a_time_suffice_and_a_later_releases_fields_are_passed_over():

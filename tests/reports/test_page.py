@@ -221,6 +221,14 @@ def test_a_view_says_how_it_adds_up_to_the_change_that_led_there(page):
     assert f"Saves {saved} in 3 launches, {share} of the whole" in change
 
 
+def test_a_change_for_a_librarys_caller_is_in_the_view_that_it_leads_to(page):
+    find = page(report_path("libraries"))
+    row = saying(find("#changes tbody tr"), "TF32")
+    *_, cause, _, advice = (cell.text for cell in row.find_elements(By.TAG_NAME, "td"))
+    point_at(row.find_element(By.TAG_NAME, "a"))
+    assert cause in (first := find(".launch .finding")[0].text) and advice in first
+
+
 def test_a_change_names_its_gpu_where_there_are_two(page):
     find = page(report_path("scaling-h100"), report_path("scaling-h200"), "-k", "few_blocks")
     rows = [row.text for row in find("#changes tbody tr")]

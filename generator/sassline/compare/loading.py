@@ -39,7 +39,7 @@ def load(paths: Sequence[Path], request: Request, progress: Progress) -> Loaded:
                 _add_json(path, chooser, loaded)
         else:
             batch = analyse_files(list(group), request, progress, chooser)
-            loaded.launches += map(PackedLaunch.of, batch.kernels)
+            loaded.launches += map(PackedLaunch.of, batch.launches)
             loaded.problems += batch.problems
     for copy, pipe in ((str(copy.path), str(path)) for path, copy in copies.items()):
         loaded.problems = [problem.replace(copy, pipe) for problem in loaded.problems]

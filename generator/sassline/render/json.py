@@ -9,13 +9,13 @@ from sassline.run.results import SCHEMA, LaunchResult, plain, record
 from sassline.run.summary import summarise
 
 
-def document(kernels: Sequence[LaunchResult], problems: Sequence[str], summary: bool) -> Iterator[str]:
-    rest = {"application": application(kernels), "problems": problems}
+def document(launches: Sequence[LaunchResult], problems: Sequence[str], summary: bool) -> Iterator[str]:
+    rest = {"application": application(launches), "problems": problems}
     if summary:
-        rest["summary"] = summarise(kernels)
+        rest["summary"] = summarise(launches)
     yield f'{{\n "schema": {SCHEMA},\n "kernels": ['
-    for position, kernel in enumerate(kernels):
-        yield ("," if position else "") + "\n" + indent(_dumped(record(kernel)), "  ")
+    for position, launch in enumerate(launches):
+        yield ("," if position else "") + "\n" + indent(_dumped(record(launch)), "  ")
     yield "\n ]," + _dumped(plain(rest)).removeprefix("{") + "\n"
 
 

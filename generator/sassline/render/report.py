@@ -41,24 +41,24 @@ class Style:
 
 
 def rendered(batch: Batch, style: Style, for_stdout: bool) -> str | bytes | Iterable[str]:
-    kernels = batch.kernels
+    launches = batch.launches
     if style.form == Format.JSON:
         from sassline.render import json
 
-        return json.document(kernels, batch.problems, style.summary)
+        return json.document(launches, batch.problems, style.summary)
     if style.form == Format.CSV:
         from sassline.render import csv
 
-        return csv.table(kernels, style.summary)
+        return csv.table(launches, style.summary)
     if style.form == Format.HTML:
         from sassline.render import html
 
-        return html.page(kernels, batch.problems)
+        return html.page(launches, batch.problems)
     if style.form in FIGURES:
         from sassline.render.drawing.files import figure
         from sassline.render.overviews.choice import chosen
 
-        return figure(chosen(kernels, style.figure, style.level, style.summary), style.form)
+        return figure(chosen(launches, style.figure, style.level, style.summary), style.form)
     from sassline.program.application import application
     from sassline.render.screens import launch, program
     from sassline.render.terminal import console_for
@@ -66,11 +66,11 @@ def rendered(batch: Batch, style: Style, for_stdout: bool) -> str | bytes | Iter
     console = console_for(sys.stdout if for_stdout else io.StringIO())
     if style.form == Format.TABLE:
         if style.summary:
-            return program.kernel_table(console, kernels)
-        return program.launch_table(console, kernels, batch.names)
-    is_many = len(kernels) > _MOST_SCREENS and not (style.form or style.details or style.sass)
+            return program.kernel_table(console, launches)
+        return program.launch_table(console, launches, batch.names)
+    is_many = len(launches) > _MOST_SCREENS and not (style.form or style.details or style.sass)
     if style.summary or is_many:
-        return program.overview(console, kernels, is_cut=not style.details)
-    has_library = any(kernel.origin and kernel.origin.owner for kernel in kernels)
-    callers = program.for_callers(console, application(kernels)) if has_library else ()
-    return chain(callers, launch.screens(console, kernels, style.details))
+        return program.overview(console, launches, is_cut=not style.details)
+    has_library = any(each.origin and each.origin.owner for each in launches)
+    callers = program.for_callers(console, application(launches)) if has_library else ()
+    return chain(callers, launch.screens(console, launches, style.details))

@@ -32,7 +32,7 @@ Progress = Callable[[Iterable[Analysed], int, str], Iterable[Analysed]]
 
 @dataclass
 class Batch:
-    kernels: Sequence[LaunchResult]
+    launches: Sequence[LaunchResult]
     """In the order of the files, and of the launches in each."""
     problems: list[str]
     """One line each."""
@@ -72,8 +72,8 @@ def analyse_files(
     if second and done and not any(launch.refined for launch in done):
         problems.append(second.useless())
     names = chooser.short_names()
-    kernels = Packed([launch.packed for launch in done], partial(_named, names))
-    return Batch(kernels, problems, chooser.unmatched(), names)
+    results = Packed([launch.packed for launch in done], partial(_named, names))
+    return Batch(results, problems, chooser.unmatched(), names)
 
 
 def _named(names: Mapping[Name, str], launch: LaunchResult) -> LaunchResult:

@@ -1,12 +1,11 @@
 """One record per kernel, across its launches."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from sassline.run.results import Identity, LaunchResult
 
 T = TypeVar("T")
-Record = Mapping[str, Any]
 KernelKey = tuple[str, str | None, str | None]
 
 

@@ -72,7 +72,7 @@ def command(
     problems += [line for term, line in batches[0].unmatched.items() if all(term in b.unmatched for b in batches)]
     output.finish(problems)  # a plan without a kernel that was asked for would be another plan
     by_id = bool(request.selection.launches)
-    launches = [launch for batch in batches for launch in candidates.longest_launches(batch.kernels, by_id)]
+    launches = [launch for batch in batches for launch in candidates.longest_launches(batch.launches, by_id)]
     kernels, left_out = candidates.candidates(launches)
     is_ranking = bool(partners_for) or (len(launches) > _MOST_TOGETHER and not together)
     if len(kernels) < 2 or not is_ranking:

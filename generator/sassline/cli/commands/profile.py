@@ -83,5 +83,5 @@ def _show(report: Path, settings: Settings) -> None:
     from sassline.run.batch import Request, analyse_files
 
     batch = analyse_files([report], Request(settings, owns_process=True), tracked)
-    sys.stdout.writelines(overview(console_for(sys.stdout), batch.kernels) if batch.kernels else ())
+    sys.stdout.writelines(overview(console_for(sys.stdout), batch.launches) if batch.launches else ())
     output.complain(batch.problems)

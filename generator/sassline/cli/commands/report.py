@@ -87,7 +87,7 @@ def command(
         raise UserError(f"{form.upper()} is not text: name a file with -o")
     batch = analyse_files(files, request, tracked)
     batch.problems += batch.unmatched.values()
-    if batch.kernels or (form == Format.JSON and not target):
+    if batch.launches or (form == Format.JSON and not target):
         try:
             output.deliver(rendered(batch, style, for_stdout=target is None), target)
         except UserError as error:
