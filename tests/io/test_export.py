@@ -179,6 +179,15 @@ def test_a_cell_without_a_usable_number_is_unknown(cell):
     assert cells.values(cell, "s", ".") is None
 
 
+@pytest.mark.parametrize(
+    ("unit", "cell", "seconds"),
+    [("nsecond", "2,368", 2368e-9), ("ns", "2.368", 2368e-9), ("us", "2,368", 2368e-6), ("us", "2,37", 2370e-9)],
+)
+def test_a_time_that_is_the_only_metric_is_read_in_any_locale(saved, unit, cell, seconds):
+    table = [LONG[0], [*LONG[1][:-3], "gpu__time_duration.sum", unit, cell]]
+    assert api.analyse(saved(written(table, quoting=csv.QUOTE_ALL)))[0]["seconds"] == pytest.approx(seconds)
+
+
 def test_the_leading_columns_stand_in_for_metrics(saved):
     table = [[*row[:LEADING], row[ROWS[0].index("gpu__time_duration.sum")]] for row in ROWS]
     keys = ("name", "seconds", "grid", "block", "compute_capability")

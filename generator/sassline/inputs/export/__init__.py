@@ -14,6 +14,7 @@ from sassline.inputs.origin import LEAST_LAUNCH_BYTES, MOST_LAUNCHES, Origin, Sa
 from sassline.inputs.schema import KERNEL
 from sassline.inputs.scratch import Scratch
 from sassline_core.base.settings import Settings
+from sassline_core.hardware.metrics import DURATION_NS
 
 _LAUNCHES_IN_A_PART = 200
 _BETWEEN_CELLS = "\r"
@@ -38,16 +39,18 @@ class Export:
         self.origins: list[Origin] = []
         self.problems: list[str] = []
         self._copy, self._places = Scratch(), dict[int, tuple[Header, int, int]]()
-        mark, doubt, figures = None, None, []
+        mark, ambiguous, figures = None, None, []
         for row in table.rows:
             if self._add(sys.intern(str(path)), row).workload == KERNEL:
                 figures.append(limits.figures(row))
             if not mark:
                 numbers = [cells.total(row.cell(name)) for name in row.header.columns if "__" in name]
-                mark = cells.decimal_mark(numbers)
-                doubt = doubt or next((f"{row.place}: {n}" for n in numbers if cells.is_ambiguous(n)), None)
-        if doubt and not mark:
-            raise UserError(f"{doubt} may have decimals or thousands; export it with LC_ALL=C, which has no thousands")
+                mark = cells.decimal_mark(numbers) or _mark_beside_thousands(row, table.is_as_printed, numbers)
+                ambiguous = ambiguous or next((f"{row.place}: {n}" for n in numbers if cells.is_ambiguous(n)), None)
+        if ambiguous and not mark:
+            raise UserError(
+                f"{ambiguous} may have decimals or thousands; export it with LC_ALL=C, which has no thousands"
+            )
         self._mark = mark or "."
         limits.check(figures, self._mark)
         if damaged := table.damaged:
@@ -79,3 +82,11 @@ class Export:
         self._places[index] = row.header, self._copy.size, len(data := _BETWEEN_CELLS.join(row.cells).encode())
         self._copy.append(data)
         return self.origins[-1]
+
+
+def _mark_beside_thousands(row: Row, is_as_printed: bool, numbers: list[str]) -> str | None:
+    """Nanoseconds are whole, and ncu itself never prints three decimals after a comma."""
+    whole = [number for number in numbers if is_as_printed and "," in number]
+    if (time := row.cell(DURATION_NS.name)) and row.unit(DURATION_NS.name).startswith("ns"):
+        whole.append(time)
+    return next(("." if "," in number else "," for number in whole if cells.is_ambiguous(number)), None)

@@ -54,6 +54,9 @@ class Row(NamedTuple):
                 return self.cells[at]
         return ""
 
+    def unit(self, column: str) -> str:
+        return self.header.units[self.header.columns[column]]
+
 
 def find_table(lines: Iterable[str]) -> "Table | None":
     numbered, passed, before = enumerate(lines, 1), 0, deque[str](maxlen=_MOST_GUI_LINES)
@@ -75,8 +78,8 @@ class Table:
         csv.field_size_limit(1 << 30)
         # The program's last line may lack its end. What ends like a cell is a column that someone added.
         before, found, after = line.partition(_QUOTED_HEADER)
-        self._is_as_printed = bool(found) and not re.search(r'(^|"),+$', before)
-        self._line, self._lines = found + after if self._is_as_printed else line, lines
+        self.is_as_printed = bool(found) and not re.search(r'(^|"),+$', before)
+        self._line, self._lines = found + after if self.is_as_printed else line, lines
         self._delimiter = max(",;\t|", key=self._line.count)
         self.damaged: list[int] = []
         """The lines whose cells do not fit the header, once `rows` is used up."""
@@ -145,7 +148,7 @@ class Table:
 
     def _rows(self, header: Header) -> Iterator[tuple[int, Row]]:
         for number, line in self._lines:
-            if self._is_as_printed:
+            if self.is_as_printed:
                 if _QUOTED_HEADER not in line and (start := _QUOTED_ROW.search(line)):
                     line = line[start.start() :]
                     line = cells.with_ranges_escaped(line) if header.nvtx else line
@@ -162,13 +165,13 @@ class Table:
         is_named, fits = bool(row.cell(*NAMES)), len(row.cells) > last_needed and not any(row.cells[last + 1 :])
         if has_id and is_named and fits:
             return True
-        if (is_named and (has_id or len(row.cells) > last_needed)) or (has_id and self._is_as_printed):
+        if (is_named and (has_id or len(row.cells) > last_needed)) or (has_id and self.is_as_printed):
             self.damaged.append(number)
         return False
 
     def _split(self, line: str) -> list[str]:
         """Each line on its own, so that a stray quote swallows nothing. One left open loses its cell."""
-        if self._is_as_printed and (end := line.rfind('"')) > 0 and line[end - 1 : end + 2].count(",") == 0:
+        if self.is_as_printed and (end := line.rfind('"')) > 0 and line[end - 1 : end + 2].count(",") == 0:
             line = line[: end + 1]  # output may also follow the last cell
         row = next(csv.reader([line.rstrip("\n") + "\n"], delimiter=self._delimiter, skipinitialspace=True), [])
         return [cell.strip() for cell in row if not cell.endswith("\n")]

@@ -25,9 +25,7 @@ Figures = tuple[str, list[tuple[str, str, str]]]
 
 
 def figures(row: Row) -> Figures:
-    return row.place, [
-        (name, row.cell(name), row.header.units[row.header.columns[name]]) for name in filter(row.cell, _MOST)
-    ]
+    return row.place, [(name, row.cell(name), row.unit(name)) for name in filter(row.cell, _MOST)]
 
 
 def check(kernels: list[Figures], mark: str) -> None:

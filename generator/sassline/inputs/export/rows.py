@@ -46,9 +46,8 @@ class Metrics(Mapping[str, Values]):
         self._row, self._mark, self._is_kernel = row, mark, is_kernel
 
     def __getitem__(self, name: str) -> Values:
-        header = self._row.header
         cell = self._row.cell(name)
-        found = cells.values(cell, header.units[header.columns[name]], self._mark) if cell else None
+        found = cells.values(cell, self._row.unit(name), self._mark) if cell else None
         if found is None and name == metrics.LAUNCH_SMS.name and metrics.DEVICE_SMS.name not in self:
             return Values(self._sms_from_waves())
         if found is None:
