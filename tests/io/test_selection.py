@@ -15,6 +15,7 @@ from sassline.inputs.nvtx import expression_of
 from sassline.inputs.origin import Origin
 from sassline.inputs.reader import open_source
 from sassline.inputs.selection import Selection
+from sassline.run.decoding import decode
 from tools import toolchain
 from tools.recorded import report_path
 
@@ -147,7 +148,7 @@ def test_ranges_choose_launches_in_the_command_the_api_and_saved_json(sassline):
     records = sassline("report", report_path("nvtx"), *options, "--format", "json").json["kernels"]
     assert [found["grid"][0] - 1 for found in records] == [1, 2, 3, 4, 5, 9]
     assert records == api.analyse(report_path("nvtx"), nvtx_include=["step/", "load"], nvtx_exclude="epoch")
-    assert Origin.of_record(records[2]).nvtx == ORIGINS[3].nvtx
+    assert decode(records[2]).nvtx == ORIGINS[3].nvtx
 
 
 @pytest.mark.parametrize(
