@@ -146,3 +146,9 @@ def test_a_label_keeps_off_a_line_that_its_point_lies_on():
     chart = Chart("", Axis.linear("", 1), Axis.linear("", 1), [roof], [Point((0.06, 0.5), label="kernel")])
     words = {shape.words: shape.box for shape in draw(chart, 400, 200).shapes if isinstance(shape, Text)}
     assert not any(words[each][1] < 100 < words[each][3] for each in ("kernel", "roof"))
+
+
+def test_a_label_without_room_joins_the_legend():
+    points = [Point((0.5, 0.5), Style.nth(number), f"kernel number {number}") for number in range(30)]
+    shapes = draw(Chart("", Axis.linear("", 1), Axis.linear("", 1), points=points), 200, 60).shapes
+    assert {point.label for point in points} <= {shape.words for shape in shapes if isinstance(shape, Text)}

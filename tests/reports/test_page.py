@@ -309,6 +309,8 @@ def test_instructions_start_with_those_of_a_finding_and_sort_by_any_column(page,
     sort_by(find, "Integer Address Ops", ".instructions")
     ops = [int(cell.text.replace(",", "")) for cell in find(".instructions td[data-label='Integer Address Ops']")]
     assert ops == sorted(ops, reverse=True) and ops[0] > ops[-1]
+    find(".instructions input")[0].send_keys("STG", Keys.ESCAPE)
+    assert find(".instructions"), "Escape in a filter clears it, and stays in the view"
 
 
 def test_without_line_information_a_finding_shows_its_instructions(page, sassline):

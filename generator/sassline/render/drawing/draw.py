@@ -9,7 +9,7 @@ from sassline.render.drawing.labels import Room
 from sassline.render.drawing.shapes import FONT, Drawing, Path, Text, fitted, marker, rectangle, text_width
 
 _RADIUS, _ROW, _KEY_INDENT, _BELOW = 3.2, 12, 22, 28
-_UNDER_NAME, _WIDEST_MARGIN = 5, 0.42
+_UNDER_NAME, _WIDEST_MARGIN, _NARROWEST_PLOT = 5, 0.42, 210
 _SEE_THROUGH = 0.85
 """A marker shows those under it."""
 _ON_BARS = "#000000"
@@ -21,7 +21,7 @@ def draw(chart: Chart, width: float, height: float) -> Drawing:
     plot = _Plot(chart, width, height)
     markers, lines = plot.markers(), list(plot.lines())
     shapes = [*plot.axes(), *plot.bars(), *lines, *plot.keys(), *plot.words(markers, lines), *markers, *plot.legend()]
-    bottom = plot.height + _BELOW + _ROW * len(plot.chart.legend)
+    bottom = plot.height + _BELOW + _ROW * len(plot.entries)
     return Drawing(chart.title, (-plot.left, -6, width - plot.left, bottom), shapes)
 
 
@@ -30,11 +30,12 @@ class _Plot:
         """Words that would take too much of the width go above their bars, or into the legend."""
         left = max(map(text_width, chart.y.ticks.values()), default=0) + (20 if chart.y.title else 6)
         right = max((text_width(key.text) + (_KEY_INDENT if key.style else 6) for key in chart.keys), default=0)
-        if not chart.bars and right > _WIDEST_MARGIN * width:
+        if not chart.bars and right > min(_WIDEST_MARGIN * width, width - _NARROWEST_PLOT):
             moved = [Entry(key.text, key.style) for key in sorted(chart.keys, key=lambda key: -key.y)]
             chart, right = chart._replace(keys=(), legend=[*moved, *chart.legend]), 0
         self.names_above = bool(chart.bars) and left > _WIDEST_MARGIN * width
         self.left = 6 if self.names_above else left
+        self.entries = list(chart.legend)
         self.right = max(right + 2, 14)
         self.chart, self.width = chart, width - self.left - self.right
         self.height = max(height, _ROW * len(chart.keys))
@@ -93,9 +94,9 @@ class _Plot:
             yield Text((x + 7 if style else x - 9, row), words, 1)
 
     def legend(self) -> Iterator[Path | Text]:
-        has_lines = any(entry.style and entry.style.dashes for entry in self.chart.legend)
+        has_lines = any(entry.style and entry.style.dashes for entry in self.entries)
         x, right = (24 if has_lines else 8) - self.left, self.width + self.right - 3
-        for number, (words, style, note, link) in enumerate(self.chart.legend):
+        for number, (words, style, note, link) in enumerate(self.entries):
             row = self.height + _BELOW + _ROW * number + 5
             if style and has_lines:
                 yield Path([(x - 20, row), (x, row)], style.colour, 1.1, dashes=style.dashes)
@@ -115,18 +116,21 @@ class _Plot:
         return list(markers.values())[::-1]
 
     def words(self, markers: Sequence[Path], lines: Sequence[Path]) -> Iterator[Path | Text]:
-        """A note that finds no room along its line joins the legend."""
+        """What finds no room joins the legend, unless it is the number of an entry there."""
         segments = [segment for line in lines for segment in pairwise(line.spots)]
         room = Room((0, 0, self.width, self.height), [shape.box for shape in markers], segments)
         for line, drawn in zip(self.chart.lines, lines, strict=True):
             if line.note and (note := room.note(line.note, (drawn.spots[0], drawn.spots[1]))):
                 yield note
             elif line.note:
-                self.chart = self.chart._replace(legend=[*self.chart.legend, Entry(line.note)])
+                self.entries.append(Entry(line.note, line.style._replace(marker=None)))
         labelled = {""}
         for point in self.chart.points:
             if point.label not in labelled:
                 labelled.add(point.label)
                 x, y = self.at(point.spot)
                 left, top, right, _ = marker((x, y), point.style, _RADIUS * point.size).box
-                yield from room.label(point.label, (x, y), max(x - left, right - x, y - top), point.link)
+                placed = list(room.label(point.label, (x, y), max(x - left, right - x, y - top), point.link))
+                yield from placed
+                if not (placed or point.label.isdecimal()):
+                    self.entries.append(Entry(point.label, point.style, link=point.link))

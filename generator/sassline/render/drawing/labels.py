@@ -37,19 +37,21 @@ class Room:
         return None
 
     def label(self, words: str, spot: Spot, radius: float, link: str) -> Iterator[Path | Text]:
-        """As near its marker as it can be. It crosses a line, or its leader a marker, only for want of room."""
+        """As near its marker as it can be while off the lines; over them only for want of room."""
         chosen = None
-        # Words that touch another marker would seem to name that one.
-        others = [_widened(box) for box in self._markers if not _overlaps(square(spot, 0), [box])]
+        # Words that touch another marker, or whose leader runs through one, would seem to name that one.
+        others = [box for box in self._markers if not _overlaps(square(spot, 0), [box])]
         for gap, text in _candidates(words, spot, radius):
+            if not self._is_free(text.box) or _overlaps(_widened(text.box), others):
+                continue
             leader = (spot, text.spot) if gap > _GAPS[0] else None
-            is_cut_off = leader and any(_crosses(leader, box) for box in self._words)
-            if self._is_free(text.box) and not _overlaps(text.box, others) and not is_cut_off:
-                is_clear = not (self._is_crossed(text.box) or (leader and any(_crosses(leader, box) for box in others)))
-                if is_clear or not chosen:
-                    chosen = text, leader, is_clear
-                if is_clear:
-                    break
+            if leader and any(_crosses(leader, box) for box in (*self._words, *others)):
+                continue
+            is_clear = not self._is_crossed(text.box)
+            if is_clear or not chosen:
+                chosen = text, leader, is_clear
+            if is_clear:
+                break
         if chosen:
             text, leader, is_clear = chosen
             self._words.append(_widened(text.box))

@@ -90,4 +90,7 @@ addEventListener("hashchange", arrive);
 let cameFrom;
 addEventListener("click", ({ target }) => (cameFrom = target.closest("#program a") ?? cameFrom));
 addEventListener("hashchange", () => document.querySelector(".launch:target") ?? cameFrom?.focus());
-addEventListener("keydown", ({ key }) => key === "Escape" && document.querySelector(".launch:target nav a")?.click());
+addEventListener("keydown", ({ key, target }) => {
+  // In a filter that has text, Escape clears that.
+  if (key === "Escape" && !target.value) document.querySelector(".launch:target nav a")?.click();
+});
