@@ -8,10 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
-PROGRAM = Path(__file__).resolve().parents[2] / "fixtures" / "workloads" / "train_step.py"
-OPTIONS = ("--clock-control", "none", "--profile-from-start", "off", "--nvtx", "-f")
+PROGRAM = Path(__file__).resolve().parents[2] / "fixtures" / "workloads" / "pytorch" / "gpt2_step.py"
+OPTIONS = ("--clock-control", "none", "--profile-from-start", "off", "-f")
 MOST_RATIO = 0.5
-# The first pays for reading PyTorch from disk.
+# The first pays for reading PyTorch from disk. It alone collects origins.
 COMMANDS = {
     "top": (sys.executable, "-m", "sassline", "profile", "--top", "90"),
     "stock": ("ncu", "--set", "roofline"),

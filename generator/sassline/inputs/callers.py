@@ -45,7 +45,7 @@ _BY_OPERATOR = ((CUDNN, re.compile(r"cudnn|convolution_backward")), (CUBLAS, re.
 _INSTALLED = re.compile(r"/(site|dist)-packages/")
 _FRAMEWORK = re.compile(
     r"/torch/(nn|optim|autograd|amp|cuda|fx|distributed|_\w+)[/.]|/triton/(runtime|backends|compiler)/"
-    r"|-packages/(torch|triton)/|/(lib(64)?/python3\.\d+t?|Lib)/(?!(site|dist)-)|^<(?!string>|stdin>|ipython)"
+    r"|-packages/(torch|triton)/|/(lib(64)?/python3\.\d+t?|Lib)/(?!(site|dist)-)|^<(?!stdin>|ipython)"
     r"|/c[a-z2-7]{51}\.py$|/sitecustomize\.py$"
 )
 """PyTorch, Triton and Python themselves, wherever they are installed, and the files that torch.compile writes."""

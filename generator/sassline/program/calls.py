@@ -5,8 +5,10 @@ not there, and its real one is inferred from the order of the calls and the numb
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -21,9 +23,18 @@ _STREAMING = re.compile(
 """The kernels of pointwise operators, reductions and normalisations."""
 _NOT_STREAMING = re.compile(r"conv|mm$|attention|index|gather|scatter|embedding|sort|topk|unique|nonzero")
 _OVERWRITES = re.compile(r"aten::(copy|fill|zero|normal|uniform|bernoulli)_$")
+_REDUCES = re.compile(
+    r"aten::(sum|nansum|mean|prod|amax|amin|arg(max|min)|var(_mean)?|std(_mean)?|all|any|(linalg_vector_)?norm"
+    r"|nll_loss(2d)?_forward)$"
+)
+_NESTED = 3
+"""Operators that one calls before it launches."""
 _LOOK_BACK = 8
 """Calls among which the producer of a view is sought."""
-_ELEMENT = re.compile(r"(?i)(b?float16|half)|\b(float)\b|\b(double)\b|OpaqueType<(?:\([a-z ]+\))?(\d+)>")
+_ELEMENT = re.compile(
+    r"(?i)(float16|fp?16|half|h\d*gemm|^nvjet_(?:sm\d+_)?[th])|(\bfloat\b|f32)|(double|f64|d\d*gemm)"
+    r"|OpaqueType<(?:\([a-z ]+\))?(\d+)>"
+)
 
 
 class Input(NamedTuple):
@@ -31,8 +42,8 @@ class Input(NamedTuple):
     producer: "Call | None"
     is_stated: bool
     """PyTorch named this very producer."""
-    identity: object
-    """Equal where two inputs are known to be one tensor."""
+    identity: tuple[int, int] | None
+    """Equal for two inputs that are one tensor. None for one that is older than the ranges."""
 
 
 @dataclass(eq=False)
@@ -45,7 +56,16 @@ class Call:
     forward: "Call | None" = None
     """For a backward call, the one whose gradient it computes."""
 
+    @cached_property
+    def id(self) -> int:
+        """0 outside any operator."""
+        return next((operator.id or 0 for operator in reversed(self.launches[0].operators)), 0)
+
     @property
+    def next_stage(self) -> int:
+        return self.stage + (not self.is_streaming)
+
+    @cached_property
     def main(self) -> Launch:
         return max(self.launches, key=time_of)
 
@@ -57,16 +77,12 @@ class Call:
     def op(self) -> str:
         return self.origin.op or ""
 
-    @property
-    def seconds(self) -> float:
-        return sum(map(time_of, self.launches))
-
-    @property
+    @cached_property
     def is_streaming(self) -> bool:
         """A stock operator that does little but move its tensors."""
         return not _NOT_STREAMING.search(self.op) and all(map(is_streaming, self.launches))
 
-    @property
+    @cached_property
     def element_bytes(self) -> int:
         """Of its result. The ranges have no types, but the kernel is named after the first."""
         found = _ELEMENT.search(self.main.full_name)
@@ -91,20 +107,22 @@ def _joined(launches: Sequence[Launch]) -> list[Call]:
     calls = list(map(Call, by_operator.values()))
     returned_by: dict[int | None, Call] = {}
     recorded_by: dict[int | None, Call] = {}
-    frontier = 0
+    ids, stages = [0], [0]  # after each call, the highest stage that any tensor can have
     for at, call in enumerate(calls):
         called = call.launches[0].operators
-        for argument in _arguments(called, returned_by):
-            stated = returned_by.get(argument.producer[0]) if argument.producer else None
-            producer = stated or _viewed(argument, calls[max(0, at - _LOOK_BACK) : at])
-            call.inputs.append(found := Input(argument.shape, producer, bool(stated), argument.producer or object()))
-            if producer:
-                producer.readers.append((call, found))
-            if stated:
-                call.stage = max(call.stage, stated.stage + (not stated.is_streaming))
-            elif argument.producer:
-                call.stage = frontier
-        frontier = max(frontier, call.stage + (not call.is_streaming))
+        for shape, producer in _arguments(called, returned_by):
+            if producer is None:
+                found = Input(shape, None, False, None)
+            elif stated := returned_by.get(producer[0]):
+                found, call.stage = Input(shape, stated, True, producer), max(call.stage, stated.next_stage)
+            else:
+                found = _inferred(call, shape, producer, calls[max(0, at - _LOOK_BACK) : at])
+                call.stage = max(call.stage, stages[bisect_right(ids, producer[0]) - 1])
+            call.inputs.append(found)
+            if found.producer:
+                found.producer.readers.append((call, found))
+        ids.append(max(ids[-1], call.id))
+        stages.append(max(stages[-1], call.next_stage))
         returned_by |= {operator.id: call for operator in called if operator.id}
         for seq in (operator.seq for operator in called if operator.seq is not None):
             if call.origin.backward:
@@ -129,24 +147,20 @@ def _arguments(called: Sequence[Operator], returned_by: dict[int | None, Call]) 
         yield argument
 
 
-def _viewed(argument: Argument, before: Sequence[Call]) -> Call | None:
-    """The latest call before the view whose result has that size and no reader yet."""
-    if argument.producer is None:
-        return None
-    for call in reversed(before):
-        called = call.launches[0].operators
-        is_earlier = called and (called[-1].id or 0) < argument.producer[0]
-        if is_earlier and not call.readers and written_elements(call) == prod(argument.shape):
-            return call
+def _inferred(reader: Call, shape: Shape, named: tuple[int, int], before: Sequence[Call]) -> Input:
+    """A view of the latest result that has this size and no reader yet. Or else an input of the call before it, which
+    an operator with nothing to do, such as a cast to the same type, returned as it was."""
+    is_loop = any(call.origin == reader.origin and call.main.full_name == reader.main.full_name for call in before)
+    earlier = [
+        call for call in reversed(before) if 0 < call.id < named[0] and not is_loop
+    ]  # it may take slices in turn
+    for call in earlier:
+        if not call.readers and written_elements(call) == prod(shape):
+            return Input(shape, call, False, named)
         if not call.is_streaming:
             break
-    return None
-
-
-_REDUCES = re.compile(
-    r"aten::(sum|nansum|mean|prod|amax|amin|arg(max|min)|var(_mean)?|std(_mean)?|all|any|(linalg_vector_)?norm"
-    r"|nll_loss(2d)?_forward)$"
-)
+    same = (one for call in earlier[:1] for one in call.inputs if one.shape == shape and named[0] - call.id <= _NESTED)
+    return next(same, Input(shape, None, False, named))._replace(is_stated=False)
 
 
 def written_elements(call: Call) -> int:

@@ -19,7 +19,7 @@ FAILED = "profiling_failed"
 
 K = TypeVar("K", bound=Hashable)
 
-_LOADS = ("dram", "l1", "tensor", "fp64")
+_LOADS = ("dram", "l1", "tensor", "fma", "fp64")
 
 
 class Change(NamedTuple):

@@ -41,7 +41,10 @@ LAUNCH = (
     Figure("origin.fused", "The operators in a kernel that torch.compile wrote"),
     Figure("origin.from_graph", "Whether PyTorch replayed it from a CUDA graph"),
     Figure("origin.autotuning", "Whether it is a trial by Triton's or torch.compile's autotuner"),
-    Figure("peaks", "The GPU's `dram_bytes_per_second`, and its dense `tensor_ops_per_second` by input type"),
+    Figure(
+        "peaks",
+        "The GPU's `dram_bytes_per_second`, `fp32_ops_per_second`, and its dense `tensor_ops_per_second` by input type",
+    ),
     Figure("failed", "Whether profiling failed for this launch"),
     Figure("seconds", "Its time under ncu", SECONDS, csv="seconds", diff="time"),
     Figure("device", "The GPU's name", WORDS, csv="device", diff="device"),

@@ -15,6 +15,7 @@ _CLOCK_KHZ, _MEMORY_KHZ, _BUS_BITS = (
 
 class Peaks(NamedTuple):
     dram_bytes_per_second: float
+    fp32_ops_per_second: float | None
     tensor_ops_per_second: dict[str, float]
     """By input type, of the fastest dense MMA that sums in FP32."""
 
@@ -27,4 +28,5 @@ def peaks_of(launch: Launch) -> Peaks:
         found = (peaks.peak(launch, Form(family, (input_,), "fp32", sparse=False)) for family in families)
         if best := max((peak.ops_per_cycle for peak in found if peak), default=0):
             tensor[input_] = best * launch.sms * hertz
-    return Peaks(2e3 * launch.need(_MEMORY_KHZ) * launch.need(_BUS_BITS) / 8, tensor)
+    fp32, dram = peaks.float_peak(launch, "fp32"), 2e3 * launch.need(_MEMORY_KHZ) * launch.need(_BUS_BITS) / 8
+    return Peaks(dram, fp32.ops_per_cycle * launch.sms * hertz if fp32 else None, tensor)

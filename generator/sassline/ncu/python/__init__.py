@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from sassline.errors import UserError
 from sassline.ncu.arguments import Command
 from sassline.ncu.python import sitecustomize
 
@@ -14,8 +15,7 @@ STACKS = ("--call-stack-type", "python")
 
 _STACKS_SINCE = (2024, 3)
 _PYTHON = re.compile(r"python[\d.]*t?|.*\.py|torchrun")
-_WITHOUT_NCCL = r"regex:^(?!.*nccl(Dev|Sym\w*)?Kernel)"
-"""Such a kernel waits for its peers, which do not come to a replay."""
+_NCCL = r"nccl(Dev|Sym\w*)?Kernel"
 
 
 def wants_origins(command: Command) -> bool:
@@ -42,9 +42,13 @@ def with_origins(command: Command, version: tuple[int, ...]) -> Command:
         added += [STACKS]
         if "--call-stack" in given and "--call-stack-type" not in given:
             added += [("--call-stack-type", "native")]
-    if given.keys().isdisjoint(("--kernel-name", "--kernel-id")) and given.get("--graph-profiling") != "graph":
-        added += [("--kernel-name", _WITHOUT_NCCL)]
-    return command._replace(options=[*added, *command.options])
+    options, wanted = command.options, given.get("--kernel-name", "regex:")
+    if "nccl" in wanted + given.get("--kernel-id", "") and "(?!" not in wanted:
+        raise UserError(f"{sitecustomize.NCCL}. --no-origins tries it all the same")
+    if wanted.startswith("regex:") and "--kernel-id" not in given and given.get("--graph-profiling") != "graph":
+        added += [("--kernel-name", f"regex:^(?!.*{_NCCL}).*({wanted.removeprefix('regex:') or '.'})")]
+        options = [option for option in options if option[0] != "--kernel-name"]
+    return command._replace(options=[*added, *options])
 
 
 def environment(inherited: Mapping[str, str], scratch: Path) -> dict[str, str]:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 LEFT_OUT = "sassline: left out"
+NCCL = "NCCL's kernels are not profiled: each waits for its peers, and would hang in a replay"
 
 _said: "set[str]" = set()
 
@@ -85,6 +86,8 @@ def _prepare_torch(torch: "Any") -> None:
         return
     if os.environ.get("LOCAL_WORLD_SIZE", "1") != "1":
         _say("only local rank 0 is profiled, since ranks that wait for ncu and for each other can hang")
+    if "WORLD_SIZE" in os.environ:
+        _say(NCCL)
     operators, profiler = _Operators(torch), torch.autograd.profiler
     operators.start()
     atexit.register(operators.stop)

@@ -24,9 +24,12 @@ _BACKWARD_WORK = 2.5
 
 def _find(calls: Sequence[Call]) -> Iterator[Part]:
     gradients: dict[Call, list[Call]] = {}
+    copies: dict[int | None, list[Call]] = {}  # matmul makes its operands contiguous, which the fused kernel need not
     for call in calls:
         if call.forward:
             gradients.setdefault(call.forward, []).append(call)
+        elif any(operator.name == "aten::clone" for operator in call.main.operators):
+            copies.setdefault(_outermost(call), []).append(call)
     for at, first in enumerate(calls):
         if not (scores := matrices(first)) or first.origin.backward:
             continue
@@ -35,17 +38,22 @@ def _find(calls: Sequence[Call]) -> Iterator[Part]:
         if not values or values[:3] != (scores.batch, scores.rows, scores.columns):
             continue
         softmax = next((call for call in between if _SOFTMAX.match(call.op)), None)
-        peaks, is_half = first.main.reading.peaks, between[-1].main.reading.tensor_type in ("fp16", "bf16")
+        peaks, is_half = first.main.reading.peaks, between[-1].element_bytes == 2
         if not (softmax and peaks and _leads(first, softmax, between) and _leads(softmax, between[-1], between)):
             continue
-        is_half = is_half or any(call.element_bytes == 2 for call in between[:-1])
         if not (peak := peaks.tensor_ops_per_second.get("fp16" if is_half else "tf32")):
             continue
         moved = scores.batch * (scores.rows + scores.columns) * (scores.inner + values.columns) * (2 if is_half else 4)
         rate = peak * (ATTENTION_SHARE if is_half else FP32_ATTENTION_SHARE)
-        backward = [gradient for call in (first, *between) for gradient in gradients.get(call, ())]
+        forward = [first, *between, *copies.get(_outermost(first), ()), *copies.get(_outermost(between[-1]), ())]
+        forward = list(dict.fromkeys(forward))
+        backward = [gradient for call in forward for gradient in gradients.get(call, ())]
         after = seconds_for(peaks, moved, scores.flops + values.flops, rate) * (1 + _BACKWARD_WORK * bool(backward))
-        yield Part(launches_of([first, *between, *backward]), after, origin=first.origin)
+        yield Part(launches_of([*forward, *backward]), after, origin=first.origin)
+
+
+def _outermost(call: Call) -> int | None:
+    return call.main.operators[0].id
 
 
 def _up_to_next_gemm(following: Sequence[Call], elements: int) -> list[Call]:

@@ -64,16 +64,23 @@ def _runs(calls: Sequence[Call]) -> list[list[Call]]:
 
 def _read(run: Sequence[Call], run_of: dict[Call, int]) -> float:
     """From outside. Of a fused forward run, backward reads one tensor, and computes the others again."""
-    inside, sizes, again = set(run), dict[object, float](), 0.0
+    inside, sizes, nameless, again = set(run), dict[object, float](), 0.0, 0.0
     for call in run:
-        for one in call.inputs:
-            if one.producer not in inside:
+        for at, one in enumerate(call.inputs):
+            size = _bytes(one, call)
+            if one.identity is None:
+                # It may or may not be one that another call of the run reads too, so take the mean.
+                nameless += size / 2
+                sizes[one.shape, call.inputs[:at].count(one)] = size / 2
+            elif one.producer not in inside:
                 is_saved = one.producer in run_of and one.producer.origin.backward != call.origin.backward
                 key = run_of[one.producer] if one.producer and is_saved else one.identity
-                sizes[key] = max(sizes.get(key, 0), _bytes(one, call))
-            if any(reader in inside for reader, _ in call.readers):
-                again = max(again, _bytes(one, call) * (prod(one.shape) > _ON_CHIP_ELEMENTS * written_elements(call)))
-    return sum(sizes.values()) + min(again, max(sizes.values(), default=0))
+                sizes[key] = max(sizes.get(key, 0), size)
+            is_long = prod(one.shape) > _ON_CHIP_ELEMENTS * written_elements(call)
+            if is_long and any(reader in inside for reader, _ in call.readers):
+                again = max(again, size)
+    once = nameless + sum(sizes.values())
+    return once + min(again, once)
 
 
 def _bytes(one: Input, reader: Call) -> int:
@@ -84,14 +91,15 @@ def _bytes(one: Input, reader: Call) -> int:
 
 
 def _written(run: Sequence[Call]) -> float:
-    """What is read outside, or by nothing that the report shows."""
-    inside = set(run)
-
-    def leaves(call: Call) -> bool:
+    """What is read outside or by nothing that the report shows, and the older tensors that it updates in place."""
+    inside, tensor_of, sizes = set(run), dict[Call | None, Call](), dict[Call, int]()
+    for call in run:
+        updated = call.inputs[0] if call.op.endswith("_") and call.op != "aten::copy_" and call.inputs else None
+        tensor_of[call] = tensor_of.get(updated.producer, call) if updated else call
         readers = [reader for reader, _ in call.readers if reader.origin.backward == call.origin.backward]
-        return not readers or not inside.issuperset(readers)
-
-    return sum(written_elements(call) * call.element_bytes for call in run if leaves(call))
+        if not readers or not inside.issuperset(readers) or (updated and not updated.producer):
+            sizes[tensor_of[call]] = written_elements(call) * call.element_bytes
+    return sum(sizes.values())
 
 
 def _words(parts: Sequence[Part]) -> str:
@@ -104,9 +112,9 @@ def _words(parts: Sequence[Part]) -> str:
     called = (launch.operators[-1].title.replace("copy_", "copy") for launch in first.launches)
     names = list(dict.fromkeys(name.removeprefix("aten::") for name in called))
     listed = ", ".join(names[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
-    others = f" So do {counted(len(parts) - 1, 'other run')}." * (len(parts) > 1)
+    others = f" There are {len(parts):,} such runs." * (len(parts) > 1)
     return (
-        f"{len(first.launches):,} launches ({listed}) pass their results to each other through memory.{others} "
+        f"A run of {len(first.launches):,} launches ({listed}) passes its intermediate results through memory.{others} "
         "Wrap the function or the model in torch.compile, which moves only a run's own inputs and outputs."
     )
 

@@ -6,10 +6,12 @@ from math import ceil
 from sassline.inputs.callers import CUBLAS, CUDNN
 from sassline.program.advice.kind import GEMM_SHARE, LAUNCH_SECONDS, Kind, Part, seconds_for, sized
 from sassline.program.calls import Call, Matrices, matrices
+from sassline.program.launches import time_of
 from sassline_core.base.wording import counted
 
 _ELEMENT_BYTES = {"fp16": 2, "bf16": 2, "tf32": 4}
 _LOAD_BYTES = 16
+_ACTIVE_PCT = 1
 _ROUND_SIZE, _MOST_PADDING = 64, 1.05
 """Whole tiles are faster still, where they add little."""
 _UNALIGNED_SHARE = 0.2
@@ -18,10 +20,25 @@ _GPU_TILES, _TILE = 128, 64
 """A GEMM with fewer tiles than about this leaves SMs idle."""
 
 
+def _input(call: Call) -> str | None:
+    """The type on the tensor cores, or `fp32` off them. Without its code, the kernel's name and loads tell."""
+    reading = call.main.reading
+    if reading.tensor_type or not (reading.loads_pct or reading.tensor_cores is False):
+        return reading.tensor_type
+    if reading.tensor_cores or (reading.tensor_cores is None and reading.loads_pct.get("tensor", 0) >= _ACTIVE_PCT):
+        return {2: "fp16", 4: "tf32"}.get(call.element_bytes)
+    return "fp32" if call.element_bytes == 4 else None
+
+
 def _seconds(call: Call, input_: str, share: float = GEMM_SHARE) -> float | None:
     """On the tensor cores. Without shapes, the work is what the counters measured."""
     reading, sizes = call.main.reading, matrices(call)
-    flops = sizes.flops if sizes else reading.flops
+    fp32_peak = (reading.peaks.fp32_ops_per_second if reading.peaks else None) or 0
+    flops = (
+        sizes.flops
+        if sizes
+        else reading.flops or reading.loads_pct.get("fma", 0) / 100 * fp32_peak * time_of(call.main)
+    )
     if not (flops and reading.peaks and (peak := reading.peaks.tensor_ops_per_second.get(input_))):
         return None
     moved = reading.dram_bytes or 0
@@ -45,7 +62,7 @@ def _padded(size: int, input_: str) -> int:
 def _unaligned(calls: Sequence[Call]) -> Iterator[Part]:
     for call in calls:
         reading, sizes = call.main.reading, matrices(call)
-        if call.origin.library != CUBLAS or (input_ := reading.tensor_type) not in _ELEMENT_BYTES:
+        if call.origin.library != CUBLAS or (input_ := _input(call) or "") not in _ELEMENT_BYTES:
             continue
         is_narrow = reading.has_faster_mma and (reading.loads_pct.get("l1") or 0) > (
             reading.loads_pct.get("tensor") or 0
@@ -72,10 +89,10 @@ def _alignment_words(parts: Sequence[Part]) -> str:
 
 def _in_fp32(calls: Sequence[Call]) -> Iterator[Part]:
     """cuDNN may use TF32 by default, and still runs some convolutions without it."""
-    cudnn_may = any(call.origin.library == CUDNN and call.main.reading.tensor_type == "tf32" for call in calls)
+    cudnn_may = any(call.origin.library == CUDNN and _input(call) == "tf32" for call in calls)
     for call in calls:
         main, sizes, shapes = call.main, matrices(call), call.origin.shapes or ()
-        if main.reading.tensor_cores is not False or call.element_bytes != 4:
+        if _input(call) != "fp32":
             continue
         is_gemm = sizes or (not call.op and "gemm" in main.full_name)
         is_dense = "conv" in call.op and len(shapes) > 1 and len(shapes[-1]) > 3 and min(shapes[-1][:2]) >= _LOAD_BYTES

@@ -12,10 +12,12 @@ from sassline.run.peaks import Peaks
 LAUNCH_SECONDS = 3e-6
 """The shortest kernel, under ncu."""
 DRAM_SHARE = 0.88
+BATCH_NORM_SHARE = 0.46
+"""Of DRAM's peak, in NHWC."""
 GEMM_SHARE = 0.68
 """Of the tensor peak."""
 ATTENTION_SHARE = 0.42
-FP32_ATTENTION_SHARE = 0.08
+FP32_ATTENTION_SHARE = 0.06
 """Of the TF32 peak: it keeps FP32's precision by three MMAs for one."""
 
 _WORTHWHILE_SHARE = 0.2
