@@ -24,8 +24,8 @@ def is_json(path: Path) -> bool:
 def read_json(path: Path) -> tuple[list[PackedLaunch], list[str]]:
     """The launches, and the problems that the file was saved with."""
     try:
-        with path.open("rb") as file:
-            text = kinds.unpacked(file).read(_MOST_BYTES + 1)
+        with kinds.opened(path) as stream:
+            text = stream.read(_MOST_BYTES + 1)
         if len(text) > _MOST_BYTES:
             raise UserError(f"it is over the limit of {_MOST_BYTES >> 30} GiB")
         document = json.loads(text, object_hook=_packed, parse_float=_number)
