@@ -289,7 +289,7 @@ def test_the_filter_finds_full_names_stays_inside_a_cell_and_says_when_nothing_h
             box.send_keys(wanted)
             found[wanted] = {cell.text for cell in find(f"{table} td:first-child")}
         assert found == {"CUSPARSE::": {"csr_partition_kernel", "csrmv_v3_kernel"}, "lcg32135": set()}
-        assert find(f"{table} output")[0].text == "None of 22 rows have “lcg32135”"
+        assert find(f"{table} output")[0].text == "No row has that text"
 
 
 def test_the_filter_finds_a_gemm_whose_name_does_not_say_so(page):

@@ -31,8 +31,8 @@ function activate(listing) {
     const wanted = filter.value.trim().toLowerCase();
     const found = wanted ? rows.filter((row) => [...row.cells].some((cell) => holds(cell, wanted))) : rows;
     body.replaceChildren(...found.slice(0, most));
-    status.textContent = wanted && `${found.length ? count(found.length) : "None"} of ${count(rows.length)} rows`;
-    status.textContent += wanted && ` ${found.length === 1 ? "has" : "have"} “${filter.value.trim()}”`;
+    const matches = found.length ? `${count(found.length)} of ${count(rows.length)} rows` : "No row has that text";
+    status.textContent = wanted && matches;
     more.hidden = found.length <= most;
     more.textContent = `Show more: ${count(most)} of ${count(found.length)} are listed`;
   }
