@@ -18,7 +18,6 @@ from sassline.render.screens.launch import screens
 from sassline.render.screens.program import launch_table, overview
 from sassline.run import code_rows
 from sassline.run.results import analyse_launch
-from sassline_core.analyses.integer.limits import LEVEL_LABELS
 from support import edited
 from tools.recorded import FIXTURES, launch, launches
 
@@ -37,8 +36,13 @@ def leaves(value):
     return [value]
 
 
+def without_text(rows):
+    """A Triton kernel's own source says `None` and `inf`."""
+    return tuple(row._replace(text=row.text and "source") for row in rows)
+
+
 def check(found):
-    kernels = [replace(analyse_launch(one), hot_lines=code_rows.hot_lines(one)) for one in found]
+    kernels = [replace(analyse_launch(one), hot_lines=without_text(code_rows.hot_lines(one))) for one in found]
     for kernel in kernels:
         for key, view in kernel.views.items():
             assert getattr(kernel, key) is not None or kernel.gaps(key)
@@ -55,8 +59,8 @@ def check(found):
 def test_every_recorded_report(report):
     found = launches(report)
     kernels = check(found[:: math.ceil(len(found) / _LAUNCHES_OF_EACH)])
-    for level in LEVEL_LABELS:
-        if (chart := by_integer_ops(Program.of(kernels), level)) and chart.lines:
+    for chart in by_integer_ops(Program.of(kernels)).values():
+        if chart.lines:
             highest = max(rate for roof in chart.lines for _, rate in roof.spots)
             assert all(point.spot[1] <= 1.02 * highest for point in chart.points)
 
