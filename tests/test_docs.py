@@ -1,5 +1,6 @@
 import pkgutil
 import re
+import shlex
 
 import pytest
 
@@ -36,7 +37,7 @@ def test_make_targets_have_their_programs(page):
     assert [program for program in programs if not (ROOT / "tools" / program).exists()] == []
 
 
-@pytest.mark.parametrize("page", ["first-use.md", "programs.md", "verdict.md"])
+@pytest.mark.parametrize("page", ["first-use.md", "programs.md", "pytorch.md", "verdict.md"])
 def test_output_shown_for_bundled_reports_is_real(page, sassline, monkeypatch):
     monkeypatch.chdir(ROOT)
     shown = re.findall(
@@ -44,7 +45,7 @@ def test_output_shown_for_bundled_reports_is_real(page, sassline, monkeypatch):
     )
     assert shown
     for command, output in shown:
-        printed = " ".join(sassline(*command.split()).out.split())
+        printed = " ".join(sassline(*shlex.split(command)).out.split())
         for part in re.split(r"(?m)^ ?\.\.\.$", output):
             assert " ".join(part.split()) in printed
 

@@ -6,8 +6,14 @@ dest=${DEST:-$root/fixtures/reports}
 mkdir -p /tmp/w && cd /tmp/w
 cp "$root"/fixtures/workloads/pytorch/*.py .
 
-for cases in ${CASES:-development held_out}; do
-  sassline profile --clock-control none --profile-from-start off --import-sass no --apply-rules no \
-    -f -o "torch-$cases" -- python "$cases.py"
-  xz -9 -c "torch-$cases.ncu-rep" > "$dest/torch-${cases/_/-}.ncu-rep.xz"
-done
+record() {
+  sassline profile --clock-control none -f -o "$1" "${@:2}"
+  python "$root/tools/record/without_code.py" "$1.ncu-rep" bare.ncu-rep
+  xz -9 -c bare.ncu-rep > "$dest/torch-$1.ncu-rep.xz"
+}
+cases=(--profile-from-start off --import-sass no --apply-rules no)
+record development "${cases[@]}" python development.py
+record held-out "${cases[@]}" python held_out.py
+record gpt2 --top 90 --profile-from-start off python gpt2_step.py
+record autotuning --top 90 --import-sass no python real_runs.py autotuning
+record graph --set sassline-quick --import-sass no python real_runs.py graph

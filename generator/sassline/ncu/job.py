@@ -44,7 +44,7 @@ def profiled(
     with with_pack(found, settings, command) as profiler:
         profiler.given = given  # advice names no option that the user did not give
         if origins:
-            profiler.environment = python.environment(profiler.environment, profiler.scratch)
+            profiler.environment = python.environment(profiler.environment, profiler.scratch, command.given)
         with profiler.deferring_signals():
             if top and shared:
                 report, code = profile_top(profiler, top, shared, say)

@@ -116,7 +116,8 @@ def _joined(launches: Sequence[Launch]) -> list[Call]:
             elif stated := returned_by.get(producer[0]):
                 found, call.stage = Input(shape, stated, True, producer), max(call.stage, stated.next_stage)
             else:
-                found = _inferred(call, shape, producer, calls[max(0, at - _LOOK_BACK) : at])
+                takes_lists = len(called[-1].arguments) > _LOOK_BACK
+                found = _inferred(call, shape, producer, () if takes_lists else calls[max(0, at - _LOOK_BACK) : at])
                 call.stage = max(call.stage, stages[bisect_right(ids, producer[0]) - 1])
             call.inputs.append(found)
             if found.producer:

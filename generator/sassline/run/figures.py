@@ -30,7 +30,7 @@ LAUNCH = (
         "origin.library",
         "`pytorch`, `inductor`, `cublas`, `cudnn`, `nccl` or `flash_attention`. For your own kernel, `triton` or null",
     ),
-    Figure("origin.op", "The innermost PyTorch operator, such as `aten::mm`"),
+    Figure("origin.op", "The innermost [PyTorch operator](pytorch.md#origins), such as `aten::mm`"),
     Figure("origin.shapes", "Those of its tensors"),
     Figure("origin.called_as", "The outermost operator, such as `aten::linear`, or the backward node"),
     Figure(

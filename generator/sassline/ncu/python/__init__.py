@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,8 +51,10 @@ def with_origins(command: Command, version: tuple[int, ...]) -> Command:
     return command._replace(options=[*added, *options])
 
 
-def environment(inherited: Mapping[str, str], scratch: Path) -> dict[str, str]:
+def environment(inherited: Mapping[str, str], scratch: Path, given: Collection[str] = ()) -> dict[str, str]:
     """The folder holds that one file, so that it hides none of the program's modules."""
     (folder := scratch / "python").mkdir()
     shutil.copy(sitecustomize.__file__, folder)
-    return {**inherited, "PYTHONPATH": os.pathsep.join(filter(None, (str(folder), inherited.get("PYTHONPATH"))))}
+    added = {"PYTHONPATH": os.pathsep.join(filter(None, (str(folder), inherited.get("PYTHONPATH"))))}
+    has_chosen_ranks = "--devices" in given or "LOCAL_RANK" in inherited  # the latter: a launcher started sassline
+    return {**inherited, **added, **({} if has_chosen_ranks else {sitecustomize.FIRST_RANK_ONLY: "1"})}

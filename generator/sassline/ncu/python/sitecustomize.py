@@ -13,13 +13,18 @@ if TYPE_CHECKING:
     from typing import Any
 
 LEFT_OUT = "sassline: left out"
+FIRST_RANK_ONLY = "SASSLINE_FIRST_RANK_ONLY"
 NCCL = "NCCL's kernels are not profiled: each waits for its peers, and would hang in a replay"
 
 _said: "set[str]" = set()
 
 
+def _is_profiled() -> bool:
+    return FIRST_RANK_ONLY not in os.environ or os.environ.get("LOCAL_RANK", "0") == "0"
+
+
 def _say(line: str) -> None:
-    if line not in _said and os.environ.get("LOCAL_RANK", "0") == "0":
+    if line not in _said and _is_profiled():
         _said.add(line)
         print(f"sassline: {line}", file=sys.stderr, flush=True)
 
@@ -81,10 +86,10 @@ def _prepare_torch(torch: "Any") -> None:
 
     if not torch.version.cuda:
         return
-    if os.environ.get("LOCAL_RANK", "0") != "0":
+    if not _is_profiled():
         torch.cuda.nvtx.range_start(LEFT_OUT)
         return
-    if os.environ.get("LOCAL_WORLD_SIZE", "1") != "1":
+    if FIRST_RANK_ONLY in os.environ and os.environ.get("LOCAL_WORLD_SIZE", "1") != "1":
         _say("only local rank 0 is profiled, since ranks that wait for ncu and for each other can hang")
     if "WORLD_SIZE" in os.environ:
         _say(NCCL)
@@ -105,12 +110,13 @@ def _prepare_compiler(callbacks: "Any") -> None:
 
 def _leave_out_trials(owner: "Any", name: str) -> None:
     def before() -> "Any":
+        torch = sys.modules.get("torch")
+        if not (torch and torch.version.cuda):
+            return None
         _say("autotuning is not profiled: ncu would replay every trial, and spoil the times that decide it")
         return torch.cuda.nvtx.range_start(LEFT_OUT)
 
-    torch: Any = sys.modules.get("torch")
-    if torch and torch.version.cuda:
-        _wrap(owner, name, before, torch.cuda.nvtx.range_end)
+    _wrap(owner, name, before, lambda span: span is None or sys.modules["torch"].cuda.nvtx.range_end(span))
 
 
 def _prepare_benchmarkers(module: "Any") -> None:

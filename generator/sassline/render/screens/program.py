@@ -131,7 +131,11 @@ def _row(kernel: LaunchResult, name: str) -> tuple[str, ...]:
     class_ = kernel.bound.class_ if kernel.bound else None
     achieved = kernel.occupancy.achieved_pct if kernel.occupancy else None
     rate, mma = kernel.integer.ops_per_second if kernel.integer else None, kernel.mma
-    first = kernel.verdict.first if kernel.verdict else None
+    change = ""
+    if first := kernel.verdict.first if kernel.verdict else None:
+        owner = kernel.origin and kernel.origin.owner
+        change = (f"{percent(first.saves_pct)} " if first.saves_pct else "") + words.spoken(first.cause)
+        change += f", in {owner}" * bool(owner)
     return (
         str(kernel.index or 0),
         name,
@@ -140,5 +144,5 @@ def _row(kernel: LaunchResult, name: str) -> tuple[str, ...]:
         UNKNOWN if achieved is None else percent(achieved),
         UNKNOWN if mma is None else inputs(mma) if mma.tensor_cores else "no",
         UNKNOWN if rate is None else scaled(rate, "op/s"),
-        f"{percent(first.saves_pct) if first.saves_pct else ''} {words.spoken(first.cause)}".lstrip() if first else "",
+        change,
     )
