@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sassline_core.analyses.bound import entry
-from sassline_core.analyses.bound.sharing import Tenant, together
 from sassline_core.launch.launch import Launch
+from sassline_core.model.sharing import Tenant, together
 from tools.recorded import FIXTURES, launches
 
 WHOLE = 132

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sassline_core.analyses.bound import scaling
-from sassline_core.analyses.bound.curve import Curve
-from sassline_core.analyses.bound.trips import round_trips
 from sassline_core.base.settings import Settings
 from sassline_core.hardware import metrics, units
 from sassline_core.host.registry import BOUND as ANALYSIS
+from sassline_core.model import scaling
+from sassline_core.model.curve import Curve
+from sassline_core.model.trips import round_trips
 from support import edited
 from tools import sweeps
 from tools.recorded import launch, launches
@@ -105,7 +105,8 @@ def test_a_larger_slowdown_allows_fewer_sms():
 
 
 @pytest.mark.parametrize(
-    ("cc", "sms", "start"), [(80, 108, [2, 4, 6]), (90, 132, [8, 16, 24]), (110, 20, [2, 4, 6]), (120, 6, [6])]
+    ("cc", "sms", "start"),
+    [(75, 40, [2, 4, 6]), (80, 108, [4, 6, 8]), (90, 132, [8, 16, 24]), (110, 20, [2, 4, 6]), (120, 6, [6])],
 )
 def test_sizes_are_those_that_a_green_context_can_have(cc, sms, start):
     sizes = scaling.grantable(cc, sms)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from sassline_core.analyses.occupancy import reading
-from sassline_core.analyses.occupancy.reading import read_shape
 from sassline_core.host.registry import OCCUPANCY
 from sassline_core.launch.loads import loads
+from sassline_core.launch.occupancy import reading
+from sassline_core.launch.occupancy.reading import read_shape
 from support import edited, only
 from tools.recorded import launch, launches
 

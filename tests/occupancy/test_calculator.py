@@ -8,11 +8,11 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from sassline_core.analyses.occupancy import causes
-from sassline_core.analyses.occupancy.calculator import Grid, Shape, fit
 from sassline_core.analyses.occupancy.changes import BEST_BLOCK, RESOURCES, changes
-from sassline_core.analyses.occupancy.reading import THEORETICAL_PCT, read_shape
 from sassline_core.hardware.chips import CHIPS
+from sassline_core.launch.occupancy import causes
+from sassline_core.launch.occupancy.calculator import Grid, Shape, fit
+from sassline_core.launch.occupancy.reading import THEORETICAL_PCT, read_shape
 from tools import toolchain
 from tools.recorded import launches
 

@@ -1,7 +1,7 @@
 import pytest
 
-from sassline_core.analyses.occupancy import causes, reading
 from sassline_core.host.registry import OCCUPANCY
+from sassline_core.launch.occupancy import causes, reading
 from support import edited
 from tools.recorded import ANSWERS, launch, launches
 

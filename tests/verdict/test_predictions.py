@@ -3,9 +3,9 @@
 import pytest
 
 from sassline import api
+from sassline_core.advice import verdict
 from sassline_core.host.registry import VERDICT
 from sassline_core.sass.listing import Listing
-from sassline_core.verdict import entry
 from tools.recorded import WORKLOADS, launch, launches, report_path
 from tools.score.verdict import SETS, Pair, changes, pairs, planted, predicted, promised, score
 
@@ -101,4 +101,4 @@ def test_a_tuned_fp32_product_is_priced_as_the_librarys_tf32_one():
 
 def test_sites_with_an_equal_share_of_the_flaw_are_in_code_order():
     listing = Listing(90, range(0, 64, 16), ["NOP"] * 4)
-    assert [site.pc for site in entry._sites(listing, {3: 1.0, 2: 5.0, 0: 1.0, 1: 1.0})] == [32, 0, 16, 48]
+    assert [site.pc for site in verdict._sites(listing, {3: 1.0, 2: 5.0, 0: 1.0, 1: 1.0})] == [32, 0, 16, 48]

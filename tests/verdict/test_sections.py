@@ -4,10 +4,8 @@ import pytest
 
 from sassline_core.hardware.metrics import EXECUTED_CODE
 from sassline_core.host.registry import ANALYSES, OCCUPANCY, VERDICT
+from sassline_core.launch import accesses
 from sassline_core.present.findings import ADVICE
-from sassline_core.present.verdict.advice import WORDS
-from sassline_core.verdict import accesses
-from sassline_core.verdict.changes import ROWS
 from support import edited, only
 from tools.recorded import launch, launches, report_path
 
@@ -16,10 +14,6 @@ OF_OCCUPANCY = {"small_grid", "tail", "occupancy", "partial_warps", "short_block
 
 def said(outcome):
     return " ".join(finding.text for finding in outcome.view.findings)
-
-
-def test_every_row_has_words():
-    assert list(WORDS) == list(ROWS)
 
 
 @pytest.mark.parametrize("report", ["integer-basic", "integer-quick"])
@@ -35,7 +29,7 @@ def test_with_fewer_counters_it_names_what_it_could_not_look_for(report):
 
 def test_code_alone_rules_out_the_memory_that_it_never_touched():
     found = edited(launch("fixes", "transpose_before"), dict.fromkeys(metric.name for metric in accesses.METRICS))
-    assert VERDICT.run(found).result.unchecked == ("uncoalesced", "narrow_accesses")
+    assert VERDICT.run(found).result.unchecked == ("uncoalesced", "narrow_accesses", "data_reuse", "work_per_thread")
 
 
 def test_queued_atomics_limit_a_launch_whose_code_is_unknown():
@@ -70,7 +64,7 @@ def test_the_limit(kernel, limit):
 def test_a_kernel_that_no_unit_limits_is_told_what_it_waits_on():
     streaming = VERDICT.run(launch("fixes", "reserve_before"))
     assert streaming.result.waits_pct["memory"] > 80
-    assert "waiting on global memory" in said(streaming)
+    assert "stall on global memory" in said(streaming)
     at_barriers = VERDICT.run(launch("occupancy", "barrier_limited")).result.waits_pct
     assert len(at_barriers) > 5
     assert at_barriers["memory"] < 5

@@ -5,11 +5,11 @@ import functools
 import pytest
 
 from sassline.inputs.listed import ListedAction, Values
-from sassline_core.analyses.occupancy.reading import BLOCK_CYCLES
 from sassline_core.hardware import metrics
 from sassline_core.host.registry import ROOFLINE, VERDICT
+from sassline_core.launch import accesses
 from sassline_core.launch.launch import Launch
-from sassline_core.verdict import accesses
+from sassline_core.launch.occupancy.reading import BLOCK_CYCLES
 from support import edited
 from tools.recorded import launch, launches
 from tools.score.exports import exported, replaced, score

@@ -9,8 +9,8 @@ from sassline.render.drawing.chart import Axis, Chart, Key, Line, Point, Style
 from sassline.render.drawing.files import figure
 from sassline.sharing.candidates import Candidate, Gpu
 from sassline.sharing.plan import plan
-from sassline_core.analyses.bound.sharing import Tenant
 from sassline_core.hardware.chips import CHIPS
+from sassline_core.model.sharing import Tenant
 from tools.recorded import ROOT
 from tools.sweeps import UNSEEN, WHOLE, Pair, cases, pairs
 

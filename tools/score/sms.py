@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sassline.render.drawing.chart import Axis, Chart, Key, Line, Point, Style
 from sassline.render.drawing.files import figure
-from sassline_core.analyses.bound import scaling
 from sassline_core.hardware.units import UNITS
+from sassline_core.model import scaling
 from tools.recorded import ROOT
 from tools.sweeps import UNSEEN, WHOLE, cases, training
 

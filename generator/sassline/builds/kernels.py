@@ -8,7 +8,6 @@ from sassline.builds.loops import Loop, loops
 from sassline.inputs.binaries.cubin import Cubin, Declared
 from sassline.inputs.binaries.listings import Code
 from sassline_core.analyses.mma.uses import FormUse, described
-from sassline_core.analyses.occupancy.calculator import Shape, fit
 from sassline_core.base.errors import Missing
 from sassline_core.base.places import SourceLine
 from sassline_core.base.settings import Settings
@@ -17,6 +16,7 @@ from sassline_core.count.integer.work import work_of
 from sassline_core.count.mma import survey
 from sassline_core.hardware.chips import CHIPS, WARP_SIZE
 from sassline_core.launch.executed import Executed
+from sassline_core.launch.occupancy.calculator import Shape, fit
 from sassline_core.sass import opcodes
 from sassline_core.sass.flow import Flow
 from sassline_core.sass.listing import Listing

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from sassline.builds.kernels import TENSOR_MEMORY, Entry
 from sassline.builds.loops import TENSOR, Loop
+from sassline_core.advice import mma_phrases as phrases
 from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.wording import UNKNOWN, located
 from sassline_core.launch import pipelines
-from sassline_core.present.mma import phrases
 from sassline_core.present.occupancy.limit_text import LABELS, exact
 from sassline_core.sass import opcodes
 

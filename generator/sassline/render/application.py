@@ -15,12 +15,12 @@ from sassline.program.application import (
     Saving,
 )
 from sassline.render.text import duration, some
+from sassline_core.advice.kinds import LABELS
 from sassline_core.base.errors import COLLECT
 from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import UNKNOWN, counted, located, percent
 from sassline_core.hardware.units import UNITS
 from sassline_core.present.findings import Table
-from sassline_core.present.verdict.advice import LABELS
 
 _WORTH_NAMING_PCT = 0.05
 _MOST_SHAPES = 3

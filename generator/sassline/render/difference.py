@@ -7,10 +7,10 @@ from sassline.compare.diff.conditions import CLOCK, CONDITIONS, DEVICE, SMS, Cha
 from sassline.compare.diff.why import Cause, Fate, Saving, Why
 from sassline.render import text
 from sassline.render.document import Heading, Part, Tone, Toned
+from sassline_core.advice.kinds import LABELS
 from sassline_core.base.wording import counted, listed, located, percent, scaled
 from sassline_core.present.figures import COUNT, INTENSITY, PERCENT, SECONDS, significant
 from sassline_core.present.findings import Table
-from sassline_core.present.verdict.advice import LABELS
 
 _FORMATS: dict[str, Callable[[float], str]] = {
     SECONDS: text.duration,

@@ -10,8 +10,8 @@ from sassline.render.drawing.chart import COLOURS, INK, Axis, Bar, Chart, Key, L
 from sassline.render.terminal import inert
 from sassline.sharing.candidates import Gpu
 from sassline.sharing.plan import WORTH_SHARING, Plan
-from sassline_core.analyses.bound import sharing
 from sassline_core.base.wording import listed
+from sassline_core.model import sharing
 from sassline_core.present.bound.view import DOUBTS
 from sassline_core.present.findings import Table
 
@@ -52,10 +52,17 @@ def _plan(plan: Plan, gpu: Gpu) -> Iterator[RenderableType]:
         Table("", ("Kernel", "SMs", f"On all {gpu.sms}", "Alone on its SMs", "Together", "Slowdown"), rows)
     )
     yield ""
+    yield inert(_why_slower(plan))
+
+
+def _why_slower(plan: Plan) -> str:
+    """The table's slowdown is against the whole GPU, so it has two parts."""
+    fewer = listed([f"{kernel.alone_seconds / kernel.whole_gpu_seconds:.2f}" for kernel in plan.kernels])
+    beside = listed([f"{kernel.seconds / kernel.alone_seconds:.2f}" for kernel in plan.kernels])
+    parts = f"Fewer SMs make them {fewer} times as slow"
     if plan.contended:
-        yield inert(f"They fight over {_UNITS[plan.contended]}.")
-    else:
-        yield inert("They hardly slow each other.")
+        return f"{parts}, and fighting over {_UNITS[plan.contended]} a further {beside}."
+    return f"{parts}. Beyond that they hardly slow each other."
 
 
 def _answer(plan: Plan) -> str:

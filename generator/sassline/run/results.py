@@ -13,6 +13,7 @@ from sassline.inputs.origin import SavedLaunch
 from sassline.inputs.schema import KERNEL
 from sassline.run.code_rows import CodeRow, Instruction
 from sassline.run.peaks import Peaks, peaks_of
+from sassline_core.advice.verdict import Verdict
 from sassline_core.analyses.bound.entry import Bound
 from sassline_core.analyses.integer.main_work import MainWork
 from sassline_core.analyses.integer.result import Integer
@@ -25,7 +26,6 @@ from sassline_core.host.analysis import Analysis, Outcome, has_failed
 from sassline_core.host.registry import ANALYSES
 from sassline_core.launch.launch import Launch
 from sassline_core.present.findings import WARNING, Finding, View
-from sassline_core.verdict.entry import Verdict
 
 SCHEMA = 1
 _OF_ORIGIN = ("file", "index", "workload", "process", "nvtx", "range_paths")

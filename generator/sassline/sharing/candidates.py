@@ -9,10 +9,10 @@ from sassline.inputs import names
 from sassline.run.results import LaunchResult
 from sassline.sharing.tenants import one_gpu, tenant
 from sassline_core.analyses.bound.entry import KEY
-from sassline_core.analyses.bound.scaling import COUNTERS
-from sassline_core.analyses.bound.sharing import Tenant
 from sassline_core.base.errors import describe
 from sassline_core.hardware.chips import CHIPS, dotted
+from sassline_core.model.scaling import COUNTERS
+from sassline_core.model.sharing import Tenant
 
 
 class Candidate(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sassline.errors import UserError
 from sassline.sharing.candidates import Candidate, Gpu
-from sassline_core.analyses.bound.sharing import DRAM, L2, L2_CAPACITY, L2_SLICE, Shared, together
+from sassline_core.model.sharing import DRAM, L2, L2_CAPACITY, L2_SLICE, Shared, together
 
 WORTH_SHARING = 1.1
 """A gain in throughput that is smaller is within the model's error."""

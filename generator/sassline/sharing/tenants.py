@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sassline.errors import UserError
 from sassline.run.results import LaunchResult
-from sassline_core.analyses.bound.sharing import Tenant, together
+from sassline_core.model.sharing import Tenant, together
 
 
 def seconds_on(launch: LaunchResult, sms: int) -> float | None:

@@ -3,6 +3,7 @@
 from enum import Flag, auto
 
 from sassline_core.base.records import Record
+from sassline_core.hardware import memory_paths as paths
 from sassline_core.hardware import tensor_rates as tensor
 from sassline_core.hardware.sm import Sm
 
@@ -24,6 +25,8 @@ class Trait(Flag):
     SPLIT_ALU = auto()
     """The ALU has a lite half for adds, compares and moves, which shares the heavy FMA pipe."""
     HFMA2_ON_TENSOR_PIPE = auto()
+    FP16_SHARES_TENSOR_PIPE = auto()
+    """`sm__pipe_shared` is FP16 and tensor work, and has no FP64."""
     TEXTURE_WAVEFRONTS = auto()
     """L1 counts the wavefronts of its texture path."""
     DIES_WITHOUT_TENSOR_CORES = auto()
@@ -31,13 +34,16 @@ class Trait(Flag):
     HIDDEN_L1_LIMIT = auto()
     """L1 is full when the counters that ncu lists for it show 50%."""
     HIDES_TENSOR_THROTTLE = auto()
-    """An RTX 3090 at 73% of its published rate has a tensor pipe 36% active. An RTX 5090's counter is true."""
+    """At 73% and 87% of their published rates, an RTX 3090 and an RTX 4060 Ti have tensor pipes 36% and 43% active.
+    An RTX 5090's counter is true."""
     # Measured on an H100.
     COARSE_COUNTERS = auto()
     """Its `_realtime` counters fit in one pass with the others."""
     CONVERTS_ON_ALU = auto()
     """F2FP, R2UR and CS2R run on the ALU pipe."""
     # From compiling for each target, with nvcc 12.9 to 13.5.
+    ASYNC_COPIES = auto()
+    """Has `cp.async`."""
     FUSED_MIN_MAX = auto()
     """Has VIADDMNMX and VIMNMX3."""
     BYTE_MIN_MAX = auto()
@@ -63,7 +69,11 @@ class Chip(Record):
     float_rates: dict[str, int]
     """Ops per cycle and SM, as reports give the peaks of the stock rooflines. An unknown one is absent."""
     partition: tuple[int, int]
-    """The smallest green context and the step, in SMs ("Green Contexts" in `cuda.h` of CUDA 13.5)."""
+    """The smallest green context and the step, in SMs, that CUDA 12.4 to 13.5 all grant (`cuda.h`)."""
+    memory: paths.MemoryPaths
+    """A chip that no report has shown takes those of its nearest relative, and that one's `launch_cycles`."""
+    launch_cycles: int
+    """Around a launch, with no SM active: the most that short launches show, in nine of ten (`make score-chips`)."""
     traits: Trait
     filter_since: tuple[int, int] = (2023, 2)
     """The oldest ncu checked to accept this capability in a section's filter (ProfilerMetricOptions.proto)."""
@@ -78,10 +88,10 @@ _KIB_100 = (0, 8, 16, 32, 64, 100)
 _KIB_164 = (*_KIB_100, 132, 164)
 _KIB_228 = (*_KIB_164, 196, 228)
 _VOLTA_SM = Sm(64, 32, None, (0, 8, 16, 32, 64, 96), shared_step=256, reserved_shared=0)
-_PAIRS, _EIGHTS = (2, 2), (8, 8)
+_PAIRS, _FROM_FOUR, _EIGHTS = (2, 2), (4, 2), (8, 8)
 
 _VOLTA = Trait.TEXTURE_WAVEFRONTS
-_AMPERE = _VOLTA | Trait.EMULATES_M8N8K4
+_AMPERE = _VOLTA | Trait.EMULATES_M8N8K4 | Trait.ASYNC_COPIES
 _GA10X = _AMPERE | Trait.SPLIT_FMA
 _FROM_HOPPER = _GA10X | Trait.CONVERTS_ON_ALU | Trait.EMULATES_SUB_BYTE
 _BLACKWELL = _FROM_HOPPER | Trait.BLOCK_SCALED_MMA | Trait.PADS_AND_SORTS
@@ -89,8 +99,28 @@ _GB100 = _BLACKWELL | Trait.WIDENS_FP8 | Trait.FUSED_MIN_MAX
 _GB202 = _BLACKWELL | Trait.SPLIT_ALU | Trait.BYTE_MIN_MAX
 
 CHIPS = {
-    70: Chip("Volta", {"gv100": "v100 titanv"}, _VOLTA_SM, tensor.VOLTA, {"fp64": 64, "fp32": 128}, _PAIRS, _VOLTA),
-    72: Chip("Volta", {"gv11b": "xavier"}, _VOLTA_SM, tensor.XAVIER, {"fp32": 128}, _PAIRS, _VOLTA | Trait.INTEGRATED),
+    70: Chip(
+        "Volta",
+        {"gv100": "v100 titanv"},
+        _VOLTA_SM,
+        tensor.VOLTA,
+        {"fp64": 64, "fp32": 128},
+        _PAIRS,
+        paths.VOLTA,
+        1850,
+        _VOLTA,
+    ),
+    72: Chip(
+        "Volta",
+        {"gv11b": "xavier"},
+        _VOLTA_SM,
+        tensor.XAVIER,
+        {"fp32": 128},
+        _PAIRS,
+        paths.VOLTA,
+        1850,
+        _VOLTA | Trait.INTEGRATED | Trait.FP16_SHARES_TENSOR_PIPE,
+    ),
     75: Chip(
         "Turing",
         {"tu102": "rtx2080ti titanrtx", "tu104": "t4 rtx2080", "tu106": "rtx2060 rtx2070"}
@@ -99,7 +129,9 @@ CHIPS = {
         tensor.TURING,
         {"fp64": 4, "fp32": 128, "fp16": 256},
         _PAIRS,
-        _VOLTA | Trait.DIES_WITHOUT_TENSOR_CORES | Trait.HIDDEN_L1_LIMIT,
+        paths.TURING,
+        2000,
+        _VOLTA | Trait.DIES_WITHOUT_TENSOR_CORES | Trait.HIDDEN_L1_LIMIT | Trait.FP16_SHARES_TENSOR_PIPE,
     ),
     80: Chip(
         "Ampere",
@@ -107,7 +139,9 @@ CHIPS = {
         Sm(64, 32, None, _KIB_164),
         tensor.ampere(2048, 128),
         {"fp64": 64, "fp32": 128, "fp16": 512},
-        _PAIRS,
+        _FROM_FOUR,
+        paths.GA100,
+        2300,
         _AMPERE | Trait.HFMA2_ON_TENSOR_PIPE,
     ),
     86: Chip(
@@ -117,7 +151,9 @@ CHIPS = {
         Sm(48, 16, None, _KIB_100),
         tensor.ampere(1024, None),
         {"fp64": 4, "fp32": 256},
-        _PAIRS,
+        _FROM_FOUR,
+        paths.GA10X,
+        2300,
         _GA10X | Trait.HIDES_TENSOR_THROTTLE,
     ),
     87: Chip(
@@ -126,7 +162,9 @@ CHIPS = {
         Sm(48, 16, None, _KIB_164),
         tensor.ampere(None, None),
         {"fp32": 256},
-        _PAIRS,
+        _FROM_FOUR,
+        paths.GA10X,
+        2300,
         _GA10X | Trait.HFMA2_ON_TENSOR_PIPE | Trait.INTEGRATED,
     ),
     89: Chip(
@@ -136,8 +174,10 @@ CHIPS = {
         Sm(48, 24, None, _KIB_100),
         tensor.ADA,
         {"fp64": 4, "fp32": 256},
-        _PAIRS,
-        _GA10X,
+        _FROM_FOUR,
+        paths.ADA,
+        3700,
+        _GA10X | Trait.HIDES_TENSOR_THROTTLE,
     ),
     90: Chip(
         "Hopper",
@@ -146,6 +186,8 @@ CHIPS = {
         tensor.HOPPER,
         {"fp64": 128, "fp32": 256, "fp16": 512},
         _EIGHTS,
+        paths.HOPPER,
+        4810,
         _FROM_HOPPER
         | Trait.HFMA2_ON_TENSOR_PIPE
         | Trait.COARSE_COUNTERS
@@ -161,6 +203,8 @@ CHIPS = {
         tensor.B200,
         {"fp64": 128, "fp32": 256, "fp16": 256},
         _EIGHTS,
+        paths.GB100,
+        6700,
         _GB100,
         (2025, 1),
     ),
@@ -171,6 +215,8 @@ CHIPS = {
         tensor.B300,
         {"fp32": 256},
         _EIGHTS,
+        paths.GB100,
+        6700,
         _GB100,
         (2025, 3),
     ),
@@ -181,6 +227,8 @@ CHIPS = {
         tensor.B300,
         {},
         _EIGHTS,
+        paths.GB100,
+        6700,
         _GB202 & ~Trait.TEXTURE_WAVEFRONTS | Trait.WIDENS_FP8,
         (2026, 3),
     ),
@@ -191,6 +239,8 @@ CHIPS = {
         tensor.unrated(tensor.B200),
         {"fp32": 256},
         _PAIRS,
+        paths.GB202,
+        3700,
         _BLACKWELL | Trait.WIDENS_FP8 | Trait.INTEGRATED,
         (2025, 3),
     ),
@@ -201,6 +251,8 @@ CHIPS = {
         tensor.RTX_BLACKWELL,
         {"fp64": 4, "fp32": 256, "fp16": 256},
         _EIGHTS,
+        paths.GB202,
+        3700,
         _GB202,
         (2025, 1),
     ),
@@ -211,6 +263,8 @@ CHIPS = {
         tensor.unrated(tensor.RTX_BLACKWELL),
         {"fp32": 256},
         _EIGHTS,
+        paths.GB202,
+        3700,
         _GB202 | Trait.INTEGRATED,
         (2025, 2),
     ),

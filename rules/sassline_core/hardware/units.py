@@ -114,6 +114,7 @@ _ROWS = (
         True,
         (FP64_OR_TENSOR, *_stock("sm__pipe_shared_cycles_active")),
     ),
+    Unit("fp16_tensor", "FP16/tensor", "the pipe that FP16 and tensor work share", COMPUTE, True, ()),
     Unit("register_reads", "Registers", "the register file", COMPUTE, True, ()),
     # Queues and helper pipes run well above 60% beside the real limit, so they bind only when saturated.
     Unit("tensor_memory", "Tensor memory", "tensor memory and its queue", COMPUTE, True, _TCGEN05, (), SATURATED_PCT),

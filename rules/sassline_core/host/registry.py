@@ -1,14 +1,13 @@
 """The analyses, each with its view and its figures, in the order in which they are shown."""
 
+from sassline_core.advice import occupancy_savings, verdict
 from sassline_core.analyses.bound import entry as bound
 from sassline_core.analyses.integer import entry as roofline
 from sassline_core.analyses.integer import main_work
 from sassline_core.analyses.mma import entry as tensor
 from sassline_core.analyses.occupancy import entry as occupancy
-from sassline_core.base.errors import Missing
 from sassline_core.count.integer.roles import ROLES
 from sassline_core.host.analysis import Analysis
-from sassline_core.launch.launch import Launch
 from sassline_core.present import roofline as main_work_view
 from sassline_core.present.bound import figures as bound_figures
 from sassline_core.present.bound import view as bound_view
@@ -20,22 +19,13 @@ from sassline_core.present.occupancy import figures as occupancy_figures
 from sassline_core.present.occupancy import view as occupancy_view
 from sassline_core.present.verdict import figures as verdict_figures
 from sassline_core.present.verdict import view as verdict_view
-from sassline_core.present.verdict.advice import with_advice
-from sassline_core.verdict import entry as verdict
-from sassline_core.verdict import payoff
-
-
-def _worded_verdict(launch: Launch) -> tuple[verdict.Verdict, list[Missing]]:
-    result, missing = launch.once(verdict.measure)
-    return with_advice(result), missing
-
 
 VERDICT = Analysis(
     verdict.KEY,
     "SasslineVerdict",
     "Verdict",
     verdict.METRICS,
-    _worded_verdict,
+    verdict.measure,
     verdict_view.view,
     verdict_figures.FIGURES,
 )
@@ -55,7 +45,7 @@ OCCUPANCY = Analysis(
     "SasslineOccupancy",
     "Occupancy Breakdown",
     occupancy.METRICS,
-    payoff.measure,
+    occupancy_savings.measure,
     occupancy_view.view,
     occupancy_figures.FIGURES,
 )

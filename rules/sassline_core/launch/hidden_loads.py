@@ -1,8 +1,7 @@
 """Loads that no counter shows in full, worked out from the executed instructions. All are in percent of a peak."""
 
 from sassline_core.base.errors import Unavailable
-from sassline_core.hardware import units
-from sassline_core.hardware import verdict_constants as fitted
+from sassline_core.hardware import costs, units
 from sassline_core.hardware.chips import SCHEDULERS, Trait
 from sassline_core.launch import pipelines
 from sassline_core.launch.launch import Launch
@@ -22,10 +21,10 @@ def register_reads(launch: Launch) -> float | None:
 
 def queued_atomics(launch: Launch) -> float:
     """Float atomics on one address fill their L2 slice far below its nominal peak. Can exceed 100."""
-    pct = (launch.value(units.SLICE_ATOMICS) or 0) * fitted.QUEUED_FLOAT_ATOMICS
+    pct = (launch.value(units.SLICE_ATOMICS) or 0) * costs.QUEUED_FLOAT_ATOMICS
     mix = launch.once(pipelines.mix) if pct else None
     if not (mix and mix.threads):  # without their types, they are assumed only where they explain the whole time
-        return pct if pct >= 100 * fitted.L2_FULL else 0.0
+        return pct if pct >= 100 * costs.L2_FULL else 0.0
     atomics = {op: count for op, count in mix.threads.items() if op.startswith(_GLOBAL_ATOMICS)}
     floats = sum(count for op, count in atomics.items() if ".F" in op or ".BF" in op)
     # Beside shared atomics, global ones only flush a block's own copy, each to an address of its own.

@@ -66,6 +66,12 @@ class Launch:
         return self.action.name(self.action.NameBase_FUNCTION)
 
     @cached_property
+    def is_one_kernel(self) -> bool:
+        """A range or a graph has a value of each launch metric for each of its launches."""
+        found = self.action.metric_by_name("launch__grid_dim_x")
+        return found is None or found.num_instances() <= 1
+
+    @cached_property
     def cc(self) -> int:
         cc = int(10 * self.need(metrics.CC_MAJOR) + self.need(metrics.CC_MINOR))
         return RENUMBERED.get(cc, cc)
@@ -78,8 +84,9 @@ class Launch:
 
     @cached_property
     def product(self) -> Product | None:
-        """None for one whose rates are not known."""
-        return product_named(self.text(metrics.DEVICE_NAME))
+        """None for one whose rates are not known. A timed launch ran on some product, even if an export omits it."""
+        name = self.text(metrics.DEVICE_NAME)
+        return None if name is None and self.value(*metrics.DURATIONS) else product_named(name)
 
     @cached_property
     def sm(self) -> Sm:
@@ -91,7 +98,7 @@ class Launch:
     @cached_property
     def sms(self) -> int:
         """The SMs that the launch could use: fewer than the device's in a green context."""
-        return int(self.value(metrics.LAUNCH_SMS) or self.need(metrics.DEVICE_SMS))
+        return int(self.value(metrics.LAUNCH_SMS) or self.value(metrics.DEVICE_SMS) or self.need(metrics.LAUNCH_SMS))
 
     @cached_property
     def seconds(self) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sassline_core.base.errors import Unavailable
 from sassline_core.base.records import Record
 from sassline_core.hardware import metrics, units
-from sassline_core.hardware.chips import SCHEDULERS
+from sassline_core.hardware.chips import SCHEDULERS, Trait
 from sassline_core.hardware.metrics import Metric, stock
 from sassline_core.hardware.units import BUSY_PCT, UNITS, UNNAMED, Unit
 from sassline_core.launch import hidden_loads, traffic
@@ -43,6 +43,7 @@ def loads(launch: Launch) -> list[Load]:
         found.pop("tensor_memory", None)
     _drop_if_explained(found, "tensor_memory", ("tensor",))
     _drop_if_explained(found, "fp64_tensor", ("fp64", "tensor"))
+    _drop_if_explained(found, "fp16_tensor", ("fp16", "tensor"))
     lacking = {unit.side for unit in unmeasured(launch)}
     for side, whole in UNNAMED.items():
         # ncu counts L1's requests on both sides.
@@ -64,6 +65,8 @@ def unmeasured(launch: Launch) -> list[Unit]:
     measured = set(launch.once(_measured))
     if "fp64_tensor" in measured:
         measured |= {"fp64", "tensor"}
+    if "fp16_tensor" in measured:
+        measured.add("tensor")
     if launch.chip.integrated:
         measured.add("dram")
     return [UNITS[key] for key in _ESSENTIAL if key not in measured]
@@ -97,6 +100,8 @@ def _measured(launch: Launch) -> dict[str, float]:
     for unit in UNITS.values():
         if values := _read(launch, unit.counters, unit.per_sm) or _read(launch, unit.instead, unit.per_sm):
             found[unit.key] = max(values)
+    if "fp64_tensor" in found and Trait.FP16_SHARES_TENSOR_PIPE in launch.chip.traits:
+        found["fp16_tensor"] = found.pop("fp64_tensor")
     if "dram" not in found and (dram := launch.once(traffic.levels).get("dram")) and dram.peak_bytes_per_second:
         found["dram"] = 100 * dram.bytes / launch.seconds / dram.peak_bytes_per_second
     return found

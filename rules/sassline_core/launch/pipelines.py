@@ -86,7 +86,7 @@ def rates(launch: Launch) -> dict[str, Rate]:
     return found
 
 
-def _by_opcode(listing: Listing) -> dict[str, list[int]]:
+def by_opcode(listing: Listing) -> dict[str, list[int]]:
     groups = defaultdict(list)
     for index, instruction in enumerate(listing.instructions):
         groups[instruction.opcode or "???"].append(index)
@@ -103,7 +103,7 @@ class Mix(Record):
 def mix(launch: Launch) -> Mix | None:
     """Use with `launch.once`."""
     if code := launch.once(executed_code):
-        groups = code.listing.once(_by_opcode)
+        groups = code.listing.once(by_opcode)
         warps = {opcode: sum(map(code.warps.__getitem__, at)) for opcode, at in groups.items()}
         threads = code.threads and {opcode: sum(map(code.threads.__getitem__, at)) for opcode, at in groups.items()}
         return Mix({opcode: count for opcode, count in warps.items() if count}, threads or None)

@@ -73,6 +73,16 @@ class Flow:
     def merged_into(self) -> dict[int, list[int]]:
         return inverse(self.merges)
 
+    @cached_property
+    def computed_from(self) -> dict[int, tuple[int, ...]]:
+        """For each value, those that it merges or that its instruction reads, the guard aside."""
+        found = dict(self.merges)
+        for each, reads, writes in zip(self.accesses, self.reads, self.writes, strict=True):
+            found.update(
+                dict.fromkeys(writes.values(), tuple(reads[register] for register in each.reads + each.addresses))
+            )
+        return found
+
     def guard_of(self, merge: int) -> int:
         """The predicate under which a guarded write replaces the old value."""
         place = self.merged_at[merge]

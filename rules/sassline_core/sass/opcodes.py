@@ -113,6 +113,10 @@ OPCODES = {
 
 FAR_LOADS = frozenset(("LD", "LDG", "ATOM", "ATOMG", "TEX", "TLD", "TLD4", "TXD", "SULD", "SUATOM"))
 """Their result may have to come from beyond the SM."""
+NEAR_LOADS = frozenset(
+    ("LDS", "LDSM", "ATOMS", "SHFL", "MUFU", "F2F", "I2F", "F2I", "POPC", "FLO", "BREV", "S2R", "LDC")
+)
+"""Their result comes from within the SM, but after a time that varies: ncu's short scoreboard."""
 COPY_ENGINES = {"UTMALDG": "TMA", "UBLKCP": "TMA", "LDGSTS": "cp.async"}
 """They load into shared memory, past the registers."""
 

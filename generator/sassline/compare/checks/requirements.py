@@ -10,13 +10,13 @@ from typing import Generic, NamedTuple, TypeVar
 from sassline.builds import kernels
 from sassline.errors import UserError
 from sassline.run.results import LaunchResult
+from sassline_core.advice.kinds import LABELS
 from sassline_core.analyses.mma.result import Mma
 from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.errors import Missing, describe
 from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import listed, located, ops_unit, percent, scaled
 from sassline_core.count.mma.forms import ACCUMULATOR_ONLY, FAMILIES, TYPES, WARPGROUP
-from sassline_core.present.verdict.advice import LABELS
 
 ANY = "any"
 INPUTS = (ANY, *(name for name in TYPES if name not in ACCUMULATOR_ONLY))

@@ -5,11 +5,11 @@ from functools import partial
 
 from sassline.compare.diff.conditions import Change, Value
 from sassline.run.results import LaunchResult
+from sassline_core.advice import verdict
 from sassline_core.base.wording import ops_unit
 from sassline_core.hardware.units import COMPUTE, UNITS
 from sassline_core.present.figures import COUNT, INTENSITY, OPS, PERCENT, RATE, SECONDS, WORDS
 from sassline_core.present.roofline import work_label
-from sassline_core.verdict import entry
 
 _Figures = Iterator[tuple[str, str, Value]]
 """Each with its name and unit. One that is left out is unknown."""
@@ -42,7 +42,7 @@ def evidence(old: LaunchResult, new: LaunchResult, causes: Collection[str]) -> I
     return _paired(old, new, partial(_evidence, causes))
 
 
-def advised(launch: LaunchResult) -> dict[str, entry.Change]:
+def advised(launch: LaunchResult) -> dict[str, verdict.Change]:
     """The verdict's changes, by cause."""
     return {change.cause: change for change in launch.verdict.changes} if launch.verdict else {}
 

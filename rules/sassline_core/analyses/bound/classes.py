@@ -34,15 +34,9 @@ class Verdict(Record):
         return self.busiest if self.decided == self.busiest.unit.side else None
 
 
-def is_one_launch(launch: Launch) -> bool:
-    """A range or a graph has a value of each launch metric for each of its launches."""
-    found = launch.action.metric_by_name("launch__grid_dim_x")
-    return found is None or found.num_instances() <= 1
-
-
 def has_few_blocks(launch: Launch) -> bool:
     blocks = launch.value(metrics.GRID_SIZE)
-    return bool(blocks and blocks < FEW_BLOCKS_PER_SM * launch.sms) and is_one_launch(launch)
+    return bool(blocks and blocks < FEW_BLOCKS_PER_SM * launch.sms) and launch.is_one_kernel
 
 
 def classify(launch: Launch) -> Verdict | None:

@@ -1,15 +1,16 @@
 """What bounds a launch, and how few SMs it needs. The fields of `Bound` are the JSON interface."""
 
-from sassline_core.analyses.bound import classes, flow, scaling
-from sassline_core.analyses.bound.curve import Curve
+from sassline_core.analyses.bound import classes
 from sassline_core.analyses.bound.intensity import Intensity, intensity
-from sassline_core.analyses.bound.pressure import Pressure, leaves_pct
 from sassline_core.base.errors import Missing, Unavailable
 from sassline_core.base.records import Record
 from sassline_core.base.wording import listed
 from sassline_core.hardware import metrics, units
 from sassline_core.launch import loads
 from sassline_core.launch.launch import Launch
+from sassline_core.model import flow, scaling
+from sassline_core.model.curve import Curve
+from sassline_core.model.pressure import Pressure, leaves_pct
 
 KEY = "bound"
 QUICK_SET = "sassline-quick"

@@ -62,7 +62,7 @@ class Rooflines(Record):
 
 
 def explain(launch: Launch, found: Survey) -> Rooflines:
-    is_report = launch.value(metrics.DEVICE_SMS) is not None
+    is_report = launch.value(*metrics.DURATIONS) is not None
     rates = {level: launch.value(*spellings) for level, spellings in _BYTES_PER_SECOND.items()}
     if rates[L1] is None:  # the L2 rate is in other sections too
         rates[L2] = None

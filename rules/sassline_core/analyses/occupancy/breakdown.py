@@ -1,13 +1,13 @@
 """Everything that is known about one launch's occupancy. The fields of `Occupancy` are the JSON interface."""
 
-from sassline_core.analyses.occupancy import causes, reading
-from sassline_core.analyses.occupancy.calculator import Fit, Grid, Shape
 from sassline_core.analyses.occupancy.changes import Change, changes
-from sassline_core.analyses.occupancy.reading import Activity
 from sassline_core.analyses.occupancy.waterfall import Waterfall, attribute
 from sassline_core.base.records import Record
 from sassline_core.launch import loads
 from sassline_core.launch.launch import Launch
+from sassline_core.launch.occupancy import causes, reading
+from sassline_core.launch.occupancy.calculator import Fit, Grid, Shape
+from sassline_core.launch.occupancy.reading import Activity
 
 _ROUNDING = 1e-9
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from sassline_core.analyses.occupancy import causes, reading
 from sassline_core.analyses.occupancy.breakdown import Occupancy, break_down
 from sassline_core.base.errors import Missing
 from sassline_core.hardware import metrics, units
 from sassline_core.launch.launch import Launch
+from sassline_core.launch.occupancy import causes, reading
 
 KEY = "occupancy"
 _COLLECT = f"ncu --set basic --metrics {reading.BLOCK_CYCLES.name},{reading.BUSIEST_CYCLES.name} -o report ./app"

@@ -7,12 +7,13 @@ can account for, so no step is negative and the steps sum exactly. docs/occupanc
 
 import math
 
-from sassline_core.analyses.occupancy import causes
-from sassline_core.analyses.occupancy.calculator import Fit, Grid, Shape
-from sassline_core.analyses.occupancy.reading import Activity, Cycles
 from sassline_core.base.records import Record
 from sassline_core.hardware import sm
-from sassline_core.hardware.costs import LAUNCH_CYCLES, REFILL_CYCLES
+from sassline_core.hardware.chips import CHIPS
+from sassline_core.hardware.costs import REFILL_CYCLES
+from sassline_core.launch.occupancy import causes
+from sassline_core.launch.occupancy.calculator import Fit, Grid, Shape
+from sassline_core.launch.occupancy.reading import Activity, Cycles
 
 NEGLIGIBLE_POINTS = 5.0
 
@@ -89,7 +90,7 @@ class _Account:
         self.used_sms = min(grid.blocks, grid.slots / grid.slots_per_sm)
         self.per_sm = self.filled / self.used_sms
         self.span = cycles.busiest or min(
-            cycles.elapsed, max(self.active / self.used_sms, cycles.elapsed - LAUNCH_CYCLES)
+            cycles.elapsed, max(self.active / self.used_sms, cycles.elapsed - CHIPS[shape.cc].launch_cycles)
         )
 
         # A block can start as soon as enough warps have left, so more blocks than "fit" can be resident.
@@ -102,7 +103,7 @@ class _Account:
         self.outside = _Amount((cycles.elapsed - self.span) * grid.sms)
 
     def settle(self) -> Waterfall:
-        self.outside.give(causes.LAUNCH_OVERHEAD, LAUNCH_CYCLES * self.grid.sms)
+        self.outside.give(causes.LAUNCH_OVERHEAD, CHIPS[self.shape.cc].launch_cycles * self.grid.sms)
         self._never_filled()
         if self.activity.resident_blocks is None:
             self._without_block_counter()

@@ -1,11 +1,12 @@
 """The Bound section's findings."""
 
-from sassline_core.analyses.bound import classes, scaling
+from sassline_core.analyses.bound import classes
 from sassline_core.analyses.bound.classes import LATENCY, SMALL
 from sassline_core.analyses.bound.entry import Bound
 from sassline_core.analyses.bound.intensity import INSTRUCTIONS, Intensity
 from sassline_core.base.wording import counted, listed, percent, scaled
 from sassline_core.hardware.units import BUSY_PCT, COMPUTE, UNITS
+from sassline_core.model import scaling
 from sassline_core.present.figures import significant
 from sassline_core.present.findings import Finding, View
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sassline_core.advice import mma_phrases as phrases
 from sassline_core.analyses.mma import rooflines
 from sassline_core.analyses.mma.result import Mma
 from sassline_core.analyses.mma.rooflines import DRAM, L1, L2, LEVELS, TENSOR, Cell
@@ -9,7 +10,6 @@ from sassline_core.base.wording import listed, ops_unit, percent, scaled
 from sassline_core.count.mma.scalar import PATHS
 from sassline_core.present.figures import significant
 from sassline_core.present.findings import Finding, Table
-from sassline_core.present.mma import phrases
 
 _REASONS = {
     rooflines.NO_WORK: "no such work",

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from sassline_core.advice import mma_phrases as phrases
 from sassline_core.analyses.mma.entry import NO_TENSOR_CORES
 from sassline_core.analyses.mma.result import Mma
 from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.wording import UNKNOWN, counted, listed, ops_unit, percent, scaled
 from sassline_core.count.mma import forms, survey
 from sassline_core.present.findings import WARNING, Finding, Table, View
-from sassline_core.present.mma import alternatives, paths_view, phrases
+from sassline_core.present.mma import alternatives, paths_view
 
 _FORMS_IN_TEXT = 4
 _VISIBLE_ACTIVITY_PCT = 0.05

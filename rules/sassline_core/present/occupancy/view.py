@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from sassline_core.analyses.occupancy import causes, reading
 from sassline_core.analyses.occupancy.breakdown import Occupancy
 from sassline_core.analyses.occupancy.waterfall import NEGLIGIBLE_POINTS
 from sassline_core.base.wording import percent
+from sassline_core.launch.occupancy import causes, reading
+from sassline_core.model.policies import WORTHWHILE_PCT
 from sassline_core.present.findings import OK, WARNING, Finding, View
 from sassline_core.present.occupancy import limit_text, steps
 from sassline_core.present.occupancy.cause_text import TEXTS
 from sassline_core.present.occupancy.limit_text import LABELS, exact
-from sassline_core.verdict.changes import WORTHWHILE_PCT
 
 _UNEVEN_SMS = (causes.TAIL, causes.UNEVEN_BLOCKS, causes.CLUSTERS)
 """One change of the verdict stands for all three."""

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
-from sassline_core.base.wording import listed, located, percent
-from sassline_core.hardware.units import BUSY_PCT, UNITS
+from sassline_core.advice.debug import DEBUG_BUILD
+from sassline_core.advice.kinds import LABELS
+from sassline_core.advice.verdict import IDLE_SMS, LAUNCH_OVERHEAD, Change, Verdict
+from sassline_core.base.wording import listed, located, percent, scaled
+from sassline_core.hardware.units import BUSY_PCT, SATURATED_PCT, UNITS
+from sassline_core.model.demand import LATENCY, LAUNCH_RATE
+from sassline_core.model.policies import AT_THE_FLOOR, NOTABLE_PCT, WORTHWHILE_PCT
 from sassline_core.present.findings import ADVICE, Finding, Marker, View
-from sassline_core.present.verdict.advice import LABELS
-from sassline_core.verdict.changes import WORTHWHILE_PCT
-from sassline_core.verdict.entry import IDLE_SMS, LAUNCH_OVERHEAD, Change, Verdict
-from sassline_core.verdict.model import LATENCY, LAUNCH_RATE
+from sassline_core.present.roofline import work_label
+from sassline_core.present.verdict import stalls
 
 LIMITS = {
     **{key: unit.label for key, unit in UNITS.items()},
@@ -17,33 +20,30 @@ LIMITS = {
     LAUNCH_RATE: "the rate at which blocks start",
     LAUNCH_OVERHEAD: "the fixed time around a launch",
 }
-_WAITS = {
-    "memory": "global memory",
-    "memory_queue": "full memory queues",
-    "shared_memory": "shared memory or special functions",
-    "barrier": "barriers",
-    "fence": "memory fences",
-    "dependency": "the previous instruction",
-    "pipe": "a busy pipe",
-    "fetch": "branches and instruction fetch",
-    "constants": "constants",
-    "sleep": "sleep",
-}
 _NOTABLE_WAIT_PCT = 15
 _SHOWN_BY_DEFAULT = 3
 _SCATTERED = {"dram": "scattered sectors fill it", "l2": "scattered sectors fill it", "l2_slice": "atomics queue there"}
 
 
 def view(result: Verdict) -> View:
-    limit, first = _limit(result), result.first
+    limit, first = " ".join(filter(None, (_limit(result), _floor(result)))), result.first
+    if first and first.cause == DEBUG_BUILD.cause:
+        limit = "This is a debug build, whose time says little about the real one."
     changes = [_change(change, rank >= _SHOWN_BY_DEFAULT) for rank, change in enumerate(result.changes)]
-    findings = (Finding("Limit", f"{limit} {_no_change(result)}".strip()), *changes, *_notes(result))
-    series = {"savings": {LABELS[change.cause]: change.saves_pct for change in result.changes} or {"No change": 0.0}}
+    answer = Finding("Limit", f"{limit} {_no_change(result)}".strip())
+    findings = (answer, *changes, *stalls.findings(result), *_notes(result))
+    savings = {LABELS[change.cause]: change.saves_pct for change in result.changes if change.saves_pct}
     if first:
-        headline = f"{_lower(LABELS[first.cause])}: {percent(first.saves_pct)}"
+        headline = _lower(LABELS[first.cause]) + (f": {percent(first.saves_pct)}" if first.saves_pct else "")
     else:
-        headline = "not all checked" if result.unchecked else "nothing to change"
-    return View(headline, findings, series=series, brief=(limit,))
+        headline = (
+            "not all checked" if result.unchecked else "at its roof" if _is_at_its_roof(result) else "no known change"
+        )
+    return View(headline, findings, series={"savings": savings or {"No change": 0.0}}, brief=(limit,))
+
+
+def floor_name(by: str) -> str:
+    return "DRAM" if by == "dram" else f"{work_label(by)} arithmetic"
 
 
 def limit_name(result: Verdict) -> str | None:
@@ -71,11 +71,30 @@ def _limit(result: Verdict) -> str:
 
 def _waits(result: Verdict) -> str:
     waits = result.waits_pct
-    if waits is None:
-        return " What warps wait on takes --set full."
-    if notable := [f"{_WAITS[key]} ({percent(pct)})" for key, pct in waits.items() if pct >= _NOTABLE_WAIT_PCT]:
-        return f" Warps spend their time waiting on {listed(notable[:2])}."
-    return " Warps wait little on global memory; --set full tells on what." if len(waits) == 1 else ""
+    if result.hot_spots:  # they say more
+        return ""
+    notable = [
+        f"{stalls.GROUPS[key]} for {percent(pct)} of their time"
+        for key, pct in (waits or {}).items()
+        if pct >= _NOTABLE_WAIT_PCT
+    ]
+    if notable:
+        return f" Warps stall on {listed(notable[:2])}."
+    return " Profile with --set full to see stall reasons." if len(waits or ()) <= 1 else ""
+
+
+def _floor(result: Verdict) -> str | None:
+    if result.floor_seconds is None or result.floor_by is None or result.floor_pct is None:
+        return None
+    waste, by = result.dram_waste_pct or 0, floor_name(result.floor_by)
+    without = f", without the {percent(waste)} of DRAM's traffic that is waste" * (waste >= NOTABLE_PCT)
+    if result.floor_pct >= 100 - WORTHWHILE_PCT:
+        return f"It is at its floor, which {by} sets{without}."
+    return f"The same work could take about {scaled(result.floor_seconds, 's')}, set by {by}{without}."
+
+
+def _is_at_its_roof(result: Verdict) -> bool:
+    return result.floor_by != "dram" and (result.floor_pct or 0) >= 100 * AT_THE_FLOOR
 
 
 def _no_change(result: Verdict) -> str:
@@ -84,24 +103,33 @@ def _no_change(result: Verdict) -> str:
     saving = f"would save {WORTHWHILE_PCT:.0f}% of the time"
     if result.unchecked:
         return f"Not every cause could be looked for, and none of the others {saving}."
-    if result.limit in (LATENCY, None):
-        return f"No change that sassline can price {saving}."
-    return f"Nothing is worth changing: no known change {saving}."
+    if result.limit == "dram" and result.busiest_pct >= SATURATED_PCT:
+        return "Only moving fewer bytes helps: smaller types, or fusing it with the kernels around it."
+    if _is_at_its_roof(result) and result.limit != LAUNCH_OVERHEAD:
+        return "Nothing is worth changing, short of doing less arithmetic."
+    return f"No known change applies: none that sassline looks for {saving}."
 
 
 def _change(change: Change, is_minor: bool) -> Finding:
-    label, (least, most) = LABELS[change.cause], change.saves_pct_range
-    saving = f"{change.saves_pct:.0f}% of the time ({least:.0f} to {most:.0f}%)"
+    label = LABELS[change.cause]
+    if change.saves_pct is None or change.saves_pct_range is None:
+        return Finding(label, change.advice, ADVICE)
+    saving = "{:.0f}% of the time ({:.0f} to {:.0f}%)".format(change.saves_pct, *change.saves_pct_range)
     place = f", at {located(*change.source)}" if change.source else ""
+    provided = f", if {change.condition}" if change.condition else ""
     if change.next_limit:
-        text = f"Saves {saving}{place}. {change.advice} Next limit: {LIMITS[change.next_limit]}."
+        text = f"Saves {saving}{place}{provided}. {change.advice} Next limit: {LIMITS[change.next_limit]}."
     else:
-        text = f"May save {saving}{place}, unless a unit that was not measured is full. {change.advice}"
+        text = f"May save {saving}{place}{provided}, unless a unit that was not measured is full. {change.advice}"
     markers = tuple(Marker(*site, f"{label}: {saving}, over all such places. {change.advice}") for site in change.sites)
     return Finding(label, text, ADVICE, change.saves_pct, markers=markers, detail=is_minor)
 
 
 def _notes(result: Verdict) -> Iterator[Finding]:
+    if result.changes and (left := result.unexplained_pct or 0) >= NOTABLE_PCT:
+        yield Finding(
+            "Unexplained", f"{percent(left)} of the time lies above the floor, and no known change accounts for it."
+        )
     if len(result.changes) > 1:
         yield Finding("Together", "Savings do not add up: make the first change, then profile again.", detail=True)
     if result.harmless:

@@ -1,0 +1,54 @@
+"""What a change saves: the model's time for it, held to the floor and to the samples in the code that it touches."""
+
+from collections.abc import Iterable
+
+from sassline_core.advice.floor import floor
+from sassline_core.advice.kernel import Kernel
+from sassline_core.advice.proposal import Proposal
+from sassline_core.advice.record import Kind
+from sassline_core.hardware import costs
+from sassline_core.hardware.units import SATURATED_PCT
+from sassline_core.launch import loads
+from sassline_core.model.demand import Demand
+
+
+def saved_pct(kernel: Kernel, kind: Kind, proposal: Proposal) -> float:
+    """A saving that is under half of the fixed time around a launch is lost in that, and counts as none."""
+    if proposal.demand is None:
+        return 0.0
+    pct, seconds = min(kernel.saving_pct(proposal.demand), _sampled_pct(kernel, proposal)), kernel.launch.seconds
+    moves_floor = kind.moves_floor or proposal.form == "indirect"
+    if not moves_floor and (least := kernel.launch.once(floor)):
+        pct = min(pct, 100 * (1 - least.seconds / seconds))
+    return pct if 2 * pct / 100 * seconds >= kernel.demand.fixed_seconds else 0.0
+
+
+def error_range(kernel: Kernel, kind: Kind, pct: float) -> tuple[float, float]:
+    """The least and the most to expect. A unit that was not measured may take the whole saving."""
+    error = costs.RANGE_POINTS + (costs.REWRITE_RANGE_SHARE if kind.is_rewrite else costs.RANGE_SHARE) * min(
+        pct, 100 - pct
+    )
+    ceiling = 100 * (1 - kernel.demand.fixed_seconds / kernel.launch.seconds)
+    return 0.0 if loads.unbounded(kernel.launch) else max(0.0, pct - error), max(pct, min(ceiling, pct + error))
+
+
+def _sampled_pct(kernel: Kernel, proposal: Proposal) -> float:
+    """The samples in the loops of the flaw, or outside all loops. Behind a full unit they can lie anywhere."""
+    sampled, busiest = kernel.model.samples, loads.busiest(kernel.launch)
+    if not (sampled and proposal.places) or (busiest and busiest.pct >= SATURATED_PCT):
+        return 100.0
+    touched = set(map(kernel.loop, {*proposal.places, *proposal.touches}))
+    inside = (
+        s.samples
+        for s in sampled.stalls
+        if kernel.loop(s.at) in touched or (s.waits_for is not None and kernel.loop(s.waits_for) in touched)
+    )
+    return 100 * sum(inside) / (sampled.total + sampled.idle)
+
+
+def together(kernel: Kernel, demands: Iterable[Demand]) -> float:
+    """The seconds after all of these changes: each load and wait at its least, on the best of their grids."""
+    each = [kernel.demand, *demands]
+    busy = {part: min(after.busy[part] for after in each) for part in kernel.demand.busy}
+    latency = {term: min(after.latency[term] for after in each) for term in kernel.demand.latency}
+    return min(after._replace(busy={**after.busy, **busy}, latency=latency).seconds for after in each)

@@ -1,0 +1,1 @@
+"""How a launch's blocks fit on the SMs: the calculator, and what the report measured."""

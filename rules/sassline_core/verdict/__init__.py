@@ -1,1 +1,0 @@
-"""What to change first: one time model, and a row for each kind of change. Numbers only."""
