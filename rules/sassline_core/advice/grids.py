@@ -11,7 +11,7 @@ from sassline_core.hardware.chips import WARP_SIZE
 from sassline_core.launch.occupancy import causes
 from sassline_core.launch.occupancy.calculator import Shape, fit
 from sassline_core.model import policies
-from sassline_core.model.demand import BLOCKS, LAUNCH_RATE, WAVEFRONTS, Demand, evenness
+from sassline_core.model.demand import BLOCKS, WAVEFRONTS, Demand, evenness
 from sassline_core.sass.opcodes import COPY_ENGINES, FAR_LOADS
 
 _FAR = frozenset((*FAR_LOADS, *COPY_ENGINES, "STG", "ST", "RED", "REDG"))
@@ -195,19 +195,10 @@ PARTIAL_WARPS = Kind(
 )
 
 
-def starts_slowly(kernel: Kernel) -> bool:
-    """Then slots stay empty for want of blocks, and more slots would not help."""
-    limits = kernel.demand.limits()
-    return max(limits, key=limits.__getitem__) == LAUNCH_RATE
-
-
 def _short_blocks(kernel: Kernel) -> Proposal | None:
+    """Blocks so small that an SM cannot hold its warps get the same change, as low occupancy."""
     shape, larger = kernel.shape, usual(kernel.shape)
-    if (
-        shape.threads % WARP_SIZE
-        or larger.threads <= shape.threads
-        or (fit(shape).limiters and not starts_slowly(kernel))
-    ):
+    if shape.threads % WARP_SIZE or larger.threads <= shape.threads or fit(shape).limiters:
         return None
     return Proposal(reshaped(kernel, larger), Threads(kernel.grid.blocks, shape.threads, larger.threads))
 

@@ -2,7 +2,7 @@
 
 import math
 
-from sassline_core.advice.grids import reshaped, starts_slowly, usual
+from sassline_core.advice.grids import reshaped, usual
 from sassline_core.advice.kernel import ACCESSES, Kernel
 from sassline_core.advice.proposal import Proposal
 from sassline_core.advice.record import Kind, Remedy
@@ -49,7 +49,7 @@ class Slots(Record):
 
 def _occupancy(kernel: Kernel) -> Proposal | None:
     shape, now = kernel.shape, fit(kernel.shape)
-    if not now.limiters or shape.threads < WARP_SIZE or not can_gain(kernel) or starts_slowly(kernel):
+    if not now.limiters or shape.threads < WARP_SIZE or not can_gain(kernel):
         return None
     saved = {new: kernel.saving_pct(reshaped(kernel, new)) for new in _roomier(kernel)}
     if not saved or (most := max(saved.values())) <= 0:

@@ -13,41 +13,41 @@ QUEUED_FLOAT_ATOMICS = 3.01
 """How many times as long L2 takes over float atomics on one address."""
 SCATTERED_CYCLES = 4.17
 """DRAM's time for a sector at random, in cycles of one L2 port."""
+SM_CYCLES_PER_BLOCK = 64.9
+"""How often one SM can start a block."""
 GPU_CYCLES_PER_BLOCK = 1.21
 """How often the GPU can start a block."""
 
 # Fitted to their times alone on green contexts, and to what the training changes saved.
-REQUEST_CYCLES = 6.82
+REQUEST_CYCLES = 6.55
 """What each request to L2 adds to a warp's wait."""
-L1_TRIP_CYCLES = 32.9
+L1_TRIP_CYCLES = 32.7
 """A round trip that L1 serves."""
 SHARED_TRIP_CYCLES = 28.3
 """One to shared memory or a special function."""
-ISSUE_CYCLES = 1.98
+ISSUE_CYCLES = 1.79
 """For each instruction of a warp that has its scheduler to itself."""
-DEPENDENCY_CYCLES = 1.26
+DEPENDENCY_CYCLES = 1.25
 """What one adds that reads the result of the one before."""
 CYCLES_PER_INSTRUCTION = 2.0
 """All of those but the trips to memory, where the report has no SASS."""
-BRANCH_CYCLES = 29.3
+BRANCH_CYCLES = 29.9
 """To resolve a branch and fetch its target."""
-BARRIER_CYCLES = 124.0
+BARRIER_CYCLES = 141.0
 """A warp's wait at a barrier."""
-SERVICE_WARPS = 0.569
+SERVICE_WARPS = 0.521
 """Warps that wait while an SM's busiest unit serves a request."""
-REFILL_CYCLES = 501.0
+REFILL_CYCLES = 511.0
 """From the end of a block to the start of the next in its slot."""
-SLOWEST_WARP_CYCLES = 24.0
+SLOWEST_WARP_CYCLES = 24.1
 """What each warp adds to a block, which lasts until its slowest one ends."""
-SM_CYCLES_PER_BLOCK = 129.0
-"""How often one SM can start a block."""
-WAITING_ORDER = 2.09
+WAITING_ORDER = 2.21
 """How sharp the knee to the shared units is, for a block that only waits for memory."""
-WORKING_ORDER = 3.82
+WORKING_ORDER = 3.64
 """The same for one that never does."""
-SM_ORDER = 5.41
+SM_ORDER = 4.96
 """How sharp the knee to an SM's own units is."""
-SM_FULL = 0.909
+SM_FULL = 0.916
 """The share of its peak at which a unit of an SM is full."""
 L2_FULL = 0.904
 """The same for L2."""
@@ -55,31 +55,31 @@ DRAM_FULL = 0.905
 """The same for DRAM."""
 
 # Fitted to their times in pairs.
-QUEUE_LATENCIES = 0.448
+QUEUE_LATENCIES = 0.444
 """The delay in the queues when they are half loaded, in L2 latencies."""
 JOINT_ORDER = 2.71
 """Of the norm in which the loads on DRAM and L2 fill those queues."""
-OTHER_STAGES_WEIGHT = 0.538
+OTHER_STAGES_WEIGHT = 0.537
 """How much L2's load counts where it is not on the path for data, or on one slice."""
-SLOWEST_REQUEST_ORDER = 0.246
+SLOWEST_REQUEST_ORDER = 0.248
 """A trip of n requests waits n to this power times the delay."""
-LAUNCH_TRIPS = 10.7
+LAUNCH_TRIPS = 10.6
 """For code, parameters and the last stores, once in a launch."""
-PACKETS_IN_FLIGHT = 1770.0
+PACKETS_IN_FLIGHT = 1790.0
 """The most that an SM has outstanding."""
 L2_IN_FLIGHT = 12.9
 """The same for L2's work, in even shares of what L2 does within its latency."""
-SLICE_IN_FLIGHT = 52.0
+SLICE_IN_FLIGHT = 52.3
 """The same for a hot slice."""
-IN_FLIGHT_ORDER = 2.79
+IN_FLIGHT_ORDER = 2.84
 """How sharp the knee is at which those limits take over."""
-EVICTED_SHARE = 0.457
+EVICTED_SHARE = 0.456
 """Of the misses that a neighbour would cause if all reuse were at random."""
 
 # Fitted to hold 80% of those savings.
-RANGE_POINTS = 4.47
+RANGE_POINTS = 4.34
 """A saving's error range reaches these points each way."""
-RANGE_SHARE = 0.107
+RANGE_SHARE = 0.104
 """And this share of what is saved or of what is left, whichever is less."""
-REWRITE_RANGE_SHARE = 0.476
+REWRITE_RANGE_SHARE = 0.433
 """The same for a rewrite, which authors take to different lengths."""
