@@ -104,7 +104,7 @@ class _Blame:
         if mnemonics not in self._lasts:
             each = zip(self._code.listing.instructions, self._code.warps, strict=True)
             ran = [at if count and found.mnemonic in mnemonics else None for at, (found, count) in enumerate(each)]
-            so_far = list(accumulate(ran, lambda last, at: last if at is None else at, initial=None))
+            so_far: list[int | None] = list(accumulate([None, *ran], lambda last, at: last if at is None else at))
             self._lasts[mnemonics] = _Last(so_far, {self._loops.innermost(at): at for at in ran if at is not None})
         return self._lasts[mnemonics]
 
