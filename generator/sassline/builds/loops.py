@@ -31,7 +31,7 @@ class Ops(NamedTuple):
 
 class Loop(NamedTuple):
     offset: int
-    """Of its first instruction, in bytes from the kernel's."""
+    """Of its first instruction, in bytes from the start of its function."""
     depth: int
     source: SourceLine | None
     instructions: int
@@ -54,7 +54,7 @@ def _loop(listing: Listing, iteration: Iteration, settings: Settings, spills: Co
     by_unit = unit_cycles(listing, times)
     unit = max(by_unit, key=by_unit.__getitem__)
     return Loop(
-        offset=listing.pcs[own[0]] - listing.pcs[0],
+        offset=listing.offset(own[0]),
         depth=iteration.loop.depth,
         source=listing.sources[iteration.back],
         instructions=times.total(),

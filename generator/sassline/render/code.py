@@ -29,14 +29,13 @@ def marked_sass(finding: Finding, launch: LaunchResult) -> list[tuple[str, str]]
     return [(_offset(offset), _spaced(text)) for pc, (offset, text) in launch.marked.items() if pc in pcs]
 
 
-def findings_by_offset(launch: LaunchResult) -> dict[int | None, str]:
+def findings_by_pc(launch: LaunchResult) -> dict[int | None, str]:
     """The titles of the findings that mark each instruction."""
     titles = defaultdict[int | None, list[str]](list)
     for finding in launch.findings:
         for marker in finding.markers:
-            if instruction := launch.marked.get(marker.pc):
-                titles[instruction.offset].append(finding.title)
-    return {offset: some(found) for offset, found in titles.items()}
+            titles[marker.pc].append(finding.title)
+    return {pc: some(found) for pc, found in titles.items()}
 
 
 def hot_line_table(rows: Sequence[CodeRow]) -> Table:
@@ -47,7 +46,7 @@ def hot_line_table(rows: Sequence[CodeRow]) -> Table:
 def instruction_table(rows: Sequence[CodeRow], findings: Mapping[int | None, str]) -> Table:
     columns = {
         "Offset": [_offset(row.offset or 0) for row in rows],
-        "Finding": [findings.get(row.offset, "") for row in rows],
+        "Finding": [findings.get(row.pc, "") for row in rows],
         "Line": [place(row.source) if row.source else "" for row in rows],
         **_counts(rows),
         "Counted as": [", ".join(row.counted_as or ()) for row in rows],
@@ -58,7 +57,7 @@ def instruction_table(rows: Sequence[CodeRow], findings: Mapping[int | None, str
 def code_tables(launch: LaunchResult) -> list[Table]:
     tables = [hot_line_table(launch.hot_lines)] if launch.hot_lines else []
     if launch.instructions:
-        tables.append(instruction_table(launch.instructions, findings_by_offset(launch)))
+        tables.append(instruction_table(launch.instructions, findings_by_pc(launch)))
     return tables
 
 

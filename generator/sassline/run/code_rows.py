@@ -18,7 +18,7 @@ LABELS = {f"{name}_{key}": label for name, each in ANALYSES.items() for key, lab
 
 class CodeRow(NamedTuple):
     offset: int | None
-    """Of an instruction, in bytes from the first; None for a source line."""
+    """Of an instruction, in bytes from the start of its function; None for a source line."""
     source: SourceLine | None
     text: str | None
     """None for a source line that the report did not import."""
@@ -27,6 +27,7 @@ class CodeRow(NamedTuple):
     """By the keys of `LABELS`. An analysis that the report cannot support has none."""
     counted_as: tuple[str, ...] | None = None
     """The rules that counted an instruction's integer ops."""
+    pc: int | None = None
 
 
 class Instruction(NamedTuple):
@@ -39,7 +40,7 @@ def instructions_at(launch: Launch, pcs: Set[int]) -> dict[int, Instruction]:
     if executed is None:
         return {}
     code = executed.listing
-    return {pc: Instruction(pc - code.pcs[0], text) for pc, text in zip(code.pcs, code.lines, strict=True) if pc in pcs}
+    return {pc: Instruction(code.offset(at), code.lines[at]) for at, pc in enumerate(code.pcs) if pc in pcs}
 
 
 def instructions(launch: Launch) -> tuple[CodeRow, ...]:
@@ -51,12 +52,13 @@ def instructions(launch: Launch) -> tuple[CodeRow, ...]:
     rows = zip(code.pcs, code.sources, code.lines, executed.warps, strict=True)
     return tuple(
         CodeRow(
-            pc - code.pcs[0],
+            code.offset(index),
             source,
             text,
             warps,
             {k: c.get(pc, 0) for k, c in columns.items()},
             tuple(work.rows(index)),
+            pc,
         )
         for index, (pc, source, text, warps) in enumerate(rows)
         if warps

@@ -64,7 +64,7 @@ LAUNCH = (
     ),
     Figure(
         "instructions",
-        "With `--sass`, the same for every executed instruction, with its `offset`, and in `counted_as` the rules "
+        "With `--sass`, the same for every executed instruction, with its `offset` and `pc`, and in `counted_as` the rules "
         "that counted its integer ops",
     ),
 )

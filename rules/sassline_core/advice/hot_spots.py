@@ -22,6 +22,8 @@ class HotSpot(Record):
     engine: str | None
     pc: int
     waits_for_pc: int | None
+    offset: int
+    waits_for_offset: int | None
 
 
 def hot_spots(kernel: Kernel) -> tuple[HotSpot, ...] | None:
@@ -37,6 +39,8 @@ def hot_spots(kernel: Kernel) -> tuple[HotSpot, ...] | None:
     for stalls in groups.values():
         if (pct := 100 * sum(stall.samples for stall in stalls) / total) >= WORTHWHILE_PCT:
             at, reason, _, producer, engine = max(stalls, key=lambda stall: stall.samples)
-            line, pc = (None, None) if producer is None else (lines[producer], listing.pcs[producer])
-            found.append(HotSpot(pct, reason, lines[at], line, engine, listing.pcs[at], pc))
+            line, pc, offset = (
+                (None,) * 3 if producer is None else (lines[producer], listing.pcs[producer], listing.offset(producer))
+            )
+            found.append(HotSpot(pct, reason, lines[at], line, engine, listing.pcs[at], pc, listing.offset(at), offset))
     return tuple(sorted(found, key=lambda spot: (-spot.samples_pct, spot.pc))[:_MOST])

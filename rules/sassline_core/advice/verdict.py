@@ -158,4 +158,4 @@ def _sites(listing: Listing, places: Mapping[int, float]) -> tuple[Site, ...]:
     for at, weight in places.items():
         weights[lines[at]] += weight if lines[at] else 0
     ranked = sorted(places, key=lambda at: (-weights[lines[at]], -places[at], at))
-    return tuple(Site(listing.pcs[at], lines[at]) for at in ranked[:_MOST_SITES])
+    return tuple(Site(listing.pcs[at], lines[at], listing.offset(at)) for at in ranked[:_MOST_SITES])

@@ -21,12 +21,13 @@ class Site(Record):
 
     pc: int
     source: SourceLine | None
+    offset: int
 
 
 def busiest_sites(listing: Listing, counts: Mapping[int, float]) -> tuple[Site, ...]:
     """`counts` is by position in the listing."""
     busiest = sorted(counts, key=lambda index: -counts[index])[:_MOST_SITES]
-    return tuple(Site(listing.pcs[index], listing.sources[index]) for index in busiest)
+    return tuple(Site(listing.pcs[index], listing.sources[index], listing.offset(index)) for index in busiest)
 
 
 def result_of(launch: Launch, measure: "Callable[[Launch], tuple[T | None, Sequence[Missing]]]") -> "T | None":

@@ -80,7 +80,9 @@ def _listing(launch: Launch, pcs: tuple[int, ...]) -> Listing:
         lines = [(action.sass_by_pc(pc) or "").strip() for pc in pcs]
         infos = map(action.source_info, pcs)
         sources = [SourceLine(info.file_name(), info.line()) if info else None for info in infos]
-        listing = Listing(launch.cc, pcs, lines, sources)
+        functions = action.metric_by_name("launch__function_pcs")
+        entries = map(functions.as_uint64, range(functions.num_instances())) if functions else ()
+        listing = Listing(launch.cc, pcs, lines, sources, entries)
         while _listings and sum(len(old.pcs) for old in _listings.values()) > _REMEMBERED_INSTRUCTIONS:
             del _listings[next(iter(_listings))]
     _listings[key] = listing

@@ -1,6 +1,7 @@
 """A kernel's instructions, with their addresses and source lines."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 
 from sassline_core.base.places import SourceLine
 from sassline_core.base.records import TYPE_CHECKING
@@ -16,13 +17,25 @@ class Listing:
     """Parallel sequences in address order. Addresses can have gaps and span several functions."""
 
     def __init__(
-        self, cc: int, pcs: Sequence[int], lines: Sequence[str], sources: Sequence[SourceLine | None] = ()
+        self,
+        cc: int,
+        pcs: Sequence[int],
+        lines: Sequence[str],
+        sources: Sequence[SourceLine | None] = (),
+        entries: Iterable[int] = (),
     ) -> None:
+        """`entries` are the addresses at which its functions start."""
         self.cc, self.pcs, self.lines = cc, pcs, lines
         self.sources = sources or [None] * len(pcs)
         self.instructions = [parse(line) for line in lines]
         self.index_of = {pc: index for index, pc in enumerate(pcs)}
+        self._entries = sorted({*pcs[:1], *entries})
         self._computed: dict[object, object] = {}
+
+    def offset(self, index: int) -> int:
+        """In bytes from the start of its function, as nvdisasm prints it. Unlike its address, the same in every run."""
+        pc = self.pcs[index]
+        return pc - self._entries[bisect_right(self._entries, pc) - 1]
 
     def once(self, compute: "Callable[[Listing], T]") -> "T":
         """`compute(self)`, remembered across launches. For whatever does not depend on the counts."""

@@ -94,5 +94,6 @@ class Disassembly:
             [base + pc for base, function in zip(bases.values(), functions, strict=True) for pc in function.pcs],
             [relocated(line) if "(" in line else line for function in functions for line in function.lines],
             [source for function in functions for source in function.sources],
+            bases.values(),
         )
         return Code(listing, bases, set().union(*(function.mentions for function in functions)))

@@ -110,8 +110,8 @@ def launches(program: Program, links: Mapping[int, str], files: Mapping[str | No
 
 def instructions(launch: LaunchResult) -> Table:
     """Those that a finding marks come first, then the most executed. Ties keep a loop's instructions in order."""
-    findings = code.findings_by_offset(launch)
-    ranked = sorted(launch.instructions or (), key=lambda row: (row.offset not in findings, -row.warp_instructions))
+    findings = code.findings_by_pc(launch)
+    ranked = sorted(launch.instructions or (), key=lambda row: (row.pc not in findings, -row.warp_instructions))
     return code.instruction_table(ranked, findings)
 
 

@@ -11,7 +11,7 @@ from sassline_core.present.findings import Finding, Marker
 
 
 def markers(use: FormUse, text: str) -> tuple[Marker, ...]:
-    return tuple(Marker(*site, text) for site in use.sites)
+    return tuple(Marker(site.pc, site.source, text) for site in use.sites)
 
 
 def emulations(result: Mma) -> Iterator[Finding]:

@@ -79,7 +79,7 @@ FIGURES = (
     Figure(
         "changes[].next_limit", "What would limit the kernel afterwards. Null where the report lacks some unit's load"
     ),
-    Figure("changes[].sites", "The `pc` and `source` of the instructions with most of the flaw"),
+    Figure("changes[].sites", "The instructions with most of the flaw"),
     Figure(
         "floor_seconds",
         "How fast the same work could run. Null for a debug build, and without DRAM's traffic or the ops",
@@ -100,8 +100,11 @@ FIGURES = (
     ),
     Figure("hot_spots[].samples_pct", "Of all samples, but for those of warps that idle by design", PERCENT),
     Figure("hot_spots[].reason", "The stall as ncu's metrics name it, such as `long_scoreboard`"),
-    Figure("hot_spots[].source", "The user's `file` and `line` that stalls; `pc` is its instruction with most samples"),
-    Figure("hot_spots[].waits_for", "The same of the load or other producer, with `waits_for_pc`; or null"),
+    Figure("hot_spots[].source", "The user's `file` and `line` that stalls"),
+    Figure("hot_spots[].offset", "With `pc`, that line's instruction with most samples"),
+    Figure(
+        "hot_spots[].waits_for", "The same of the load or other producer, with `waits_for_offset` and `waits_for_pc`"
+    ),
     Figure("hot_spots[].engine", "`cp.async`, `TMA` or `wgmma` where it waits for one of those; else null"),
     Figure("harmless", "Flaws in the code that would save less"),
     Figure("unchecked", "The causes that the report lacks the counters for. If any, no `changes` proves nothing"),

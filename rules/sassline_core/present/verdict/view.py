@@ -121,7 +121,8 @@ def _change(change: Change, is_minor: bool) -> Finding:
         text = f"Saves {saving}{place}{provided}. {change.advice} Next limit: {LIMITS[change.next_limit]}."
     else:
         text = f"May save {saving}{place}{provided}, unless a unit that was not measured is full. {change.advice}"
-    markers = tuple(Marker(*site, f"{label}: {saving}, over all such places. {change.advice}") for site in change.sites)
+    marked = f"{label}: {saving}, over all such places. {change.advice}"
+    markers = tuple(Marker(site.pc, site.source, marked) for site in change.sites)
     return Finding(label, text, ADVICE, change.saves_pct, markers=markers, detail=is_minor)
 
 
