@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sassline_core.analyses.bound import entry
 from sassline_core.launch.launch import Launch
-from sassline_core.model.sharing import Tenant, together
+from sassline_core.model.sharing import Placement, together
 from tools.recorded import FIXTURES, launches
 
 WHOLE = 132
@@ -51,10 +51,10 @@ class Pair(NamedTuple):
     """Measured: of both, or only of the first."""
 
     def predicted(self):
-        tenants = [
-            Tenant(case.bound.curve, case.bound.pressure, n) for case, n in zip(self.cases, self.sms, strict=True)
+        placements = [
+            Placement(case.bound.curve, case.bound.pressure, n) for case, n in zip(self.cases, self.sms, strict=True)
         ]
-        return together(tenants, WHOLE).seconds[: len(self.seconds)]
+        return together(placements, WHOLE).seconds[: len(self.seconds)]
 
 
 def cases(swept, report=None, second=None):

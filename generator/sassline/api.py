@@ -18,7 +18,7 @@ from sassline.run.batch import Request, analyse_files
 from sassline.run.decoding import decode
 from sassline.run.results import LaunchResult, plain, record
 from sassline.settings.user_settings import load_settings
-from sassline.sharing import tenants
+from sassline.sharing import placements
 from sassline_core.base.settings import Settings
 
 __all__ = ["UserError", "analyse", "check", "diff", "inspect", "profile", "seconds_on", "seconds_together", "summarise"]
@@ -80,7 +80,7 @@ def summarise(launches: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
 
 def seconds_on(launch: Mapping[str, Any], sms: int) -> float | None:
     """The predicted time of a record's launch on any number of SMs. None where the report could not tell."""
-    return tenants.seconds_on(_to_place(launch), sms)
+    return placements.seconds_on(_to_place(launch), sms)
 
 
 def seconds_together(placed: Iterable[tuple[Mapping[str, Any], int]]) -> list[float | None]:
@@ -91,7 +91,7 @@ def seconds_together(placed: Iterable[tuple[Mapping[str, Any], int]]) -> list[fl
     placed = list(placed)
     if not all(isinstance(entry, tuple | list) and len(entry) == 2 for entry in placed):
         raise UserError("give a list of pairs: [(launch, sms), (launch, sms)]")
-    return tenants.seconds_together([(_to_place(launch), sms) for launch, sms in placed])
+    return placements.seconds_together([(_to_place(launch), sms) for launch, sms in placed])
 
 
 def inspect(

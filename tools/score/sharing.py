@@ -10,7 +10,7 @@ from sassline.render.drawing.files import figure
 from sassline.sharing.candidates import Candidate, Gpu
 from sassline.sharing.plan import plan
 from sassline_core.hardware.chips import CHIPS
-from sassline_core.model.sharing import Tenant
+from sassline_core.model.sharing import Placement
 from tools.recorded import ROOT
 from tools.sweeps import UNSEEN, WHOLE, Pair, cases, pairs
 
@@ -46,7 +46,9 @@ def measured_speeds(found, alone):
 
 def planned(both, by_split, slowdown_pct=None):
     """The plan, and the speeds that were measured on its split."""
-    kernels = [Candidate(c.name, "", 0, Tenant(c.bound.curve, c.bound.pressure, WHOLE), (c.name, None)) for c in both]
+    kernels = [
+        Candidate(c.name, "", 0, Placement(c.bound.curve, c.bound.pressure, WHOLE), (c.name, None)) for c in both
+    ]
     found = plan(kernels, Gpu(None, WHOLE, CHIPS[90].partition, ()), slowdown_pct)
     return found, by_split[tuple(kernel.sms for kernel in found.kernels)]
 

@@ -7,19 +7,19 @@ from typing import NamedTuple
 from sassline.errors import UserError
 from sassline.inputs import names
 from sassline.run.results import LaunchResult
-from sassline.sharing.tenants import one_gpu, tenant
+from sassline.sharing.placements import one_gpu, placement
 from sassline_core.analyses.bound.entry import KEY
 from sassline_core.base.errors import describe
 from sassline_core.hardware.chips import CHIPS, dotted
 from sassline_core.model.scaling import COUNTERS
-from sassline_core.model.sharing import Tenant
+from sassline_core.model.sharing import Placement
 
 
 class Candidate(NamedTuple):
     name: str
     file: str
     index_: int
-    tenant: Tenant
+    placement: Placement
     kernel: names.Name
 
 
@@ -49,7 +49,7 @@ def candidates(launches: Sequence[LaunchResult]) -> tuple[list[Candidate], list[
     for number, launch in enumerate(launches, 1):
         kernel = _kernel(launch)
         name = short[kernel] if uses[kernel] == 1 else f"{short[kernel]} ({number})"
-        if placeable := tenant(launch):
+        if placeable := placement(launch):
             found.append(Candidate(name, launch.file or "", launch.index or 0, placeable, kernel))
         else:
             gaps = launch.gaps(KEY)
@@ -59,7 +59,7 @@ def candidates(launches: Sequence[LaunchResult]) -> tuple[list[Candidate], list[
 
 
 def gpu_of(launches: Sequence[LaunchResult]) -> Gpu:
-    known = [launch for launch in launches if tenant(launch)]
+    known = [launch for launch in launches if placement(launch)]
     bounds = [launch.bound for launch in known if launch.bound]
     doubts = {bound.unvalidated for bound in bounds} | {COUNTERS for bound in bounds if bound.basis == COUNTERS}
     chip = next(chip for cc, chip in CHIPS.items() if dotted(cc) == known[0].compute_capability)

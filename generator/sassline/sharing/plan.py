@@ -59,12 +59,12 @@ class Plan(NamedTuple):
 
 def plan(kernels: Sequence[Candidate], gpu: Gpu, slowdown_pct: float | None = None) -> Plan:
     """With `slowdown_pct` the first kernel is kept within it, or else as near as it can be."""
-    whole = [kernel.tenant.curve.seconds(gpu.sms) for kernel in kernels]
+    whole = [kernel.placement.curve.seconds(gpu.sms) for kernel in kernels]
     allowed = float("inf") if slowdown_pct is None else slowdown_pct / 100
 
     @cache
     def shared(sizes: Sizes) -> Shared:
-        return together([kernel.tenant._replace(sms=n) for kernel, n in zip(kernels, sizes, strict=True)], gpu.sms)
+        return together([kernel.placement._replace(sms=n) for kernel, n in zip(kernels, sizes, strict=True)], gpu.sms)
 
     def split(sizes: Sizes) -> Split:
         slowdowns = tuple(seconds / least for seconds, least in zip(shared(sizes).seconds, whole, strict=True))
@@ -80,7 +80,7 @@ def plan(kernels: Sequence[Candidate], gpu: Gpu, slowdown_pct: float | None = No
 
     best, found = split(sizes), shared(sizes)
     placed = tuple(
-        Placed(*kernel[:3], sms, least, kernel.tenant.curve.seconds(sms), seconds, seconds / least)
+        Placed(*kernel[:3], sms, least, kernel.placement.curve.seconds(sms), seconds, seconds / least)
         for kernel, sms, least, seconds in zip(kernels, sizes, whole, found.seconds, strict=True)
     )
     is_contended = any(kernel.seconds > _NOTICED * kernel.alone_seconds for kernel in placed)

@@ -19,7 +19,9 @@ _HALVINGS = 10
 _NO_REUSE = Reuse(0.0, 0.0, 1.0, 0.0)
 
 
-class Tenant(Record):
+class Placement(Record):
+    """A launch on so many SMs of its own."""
+
     curve: Curve
     pressure: Pressure
     sms: int
@@ -32,35 +34,35 @@ class Shared(Record):
     comes from lines which the launches push out of L2 for each other."""
 
 
-def together(tenants: Sequence[Tenant], gpu_sms: int) -> Shared:
+def together(placements: Sequence[Placement], gpu_sms: int) -> Shared:
     """Each time is the curve's, times what the neighbours add in the model of queues."""
-    refetched = _refetched_seconds(tenants)
+    refetched = _refetched_seconds(placements)
     crowded = [
-        tenant._replace(pressure=tenant.pressure._replace(dram_seconds=tenant.pressure.dram_seconds + more))
-        for tenant, more in zip(tenants, refetched, strict=True)
+        Placement(curve, pressure._replace(dram_seconds=pressure.dram_seconds + more), sms)
+        for (curve, pressure, sms), more in zip(placements, refetched, strict=True)
     ]
     seconds = [
-        tenant.curve.seconds(tenant.sms) * max(1.0, queued / _queued_seconds([tenant], gpu_sms)[0])
-        for tenant, queued in zip(tenants, _queued_seconds(crowded, gpu_sms), strict=True)
+        placement.curve.seconds(placement.sms) * max(1.0, queued / _queued_seconds([placement], gpu_sms)[0])
+        for placement, queued in zip(placements, _queued_seconds(crowded, gpu_sms), strict=True)
     ]
     busy = {
-        DRAM: [tenant.pressure.dram_seconds for tenant in crowded],
-        L2: [tenant.pressure.l2_seconds for tenant in tenants],
-        L2_SLICE: [tenant.pressure.slice_seconds for tenant in tenants],
+        DRAM: [placement.pressure.dram_seconds for placement in crowded],
+        L2: [placement.pressure.l2_seconds for placement in placements],
+        L2_SLICE: [placement.pressure.slice_seconds for placement in placements],
         L2_CAPACITY: refetched,
     }
     return Shared(seconds, {unit: sum(map(truediv, each, seconds)) for unit, each in busy.items()})
 
 
-def _queued_seconds(tenants: Sequence[Tenant], gpu_sms: int) -> list[float]:
-    latency = max(tenant.pressure.latency_seconds for tenant in tenants)
+def _queued_seconds(placements: Sequence[Placement], gpu_sms: int) -> list[float]:
+    latency = max(placement.pressure.latency_seconds for placement in placements)
 
     def times(delay: float) -> list[float]:
-        return [_delayed_seconds(tenant, delay, gpu_sms) for tenant in tenants]
+        return [_delayed_seconds(placement, delay, gpu_sms) for placement in placements]
 
     def spare(delay: float) -> float:
         dram = l2 = 0.0
-        for (_, pressure, _), time in zip(tenants, times(delay), strict=True):
+        for (_, pressure, _), time in zip(placements, times(delay), strict=True):
             dram += pressure.dram_seconds / time
             l2 += _l2_queue_seconds(pressure) / time
         return delay / (delay + costs.QUEUE_LATENCIES * latency) - norm(dram, l2, costs.JOINT_ORDER)
@@ -68,9 +70,9 @@ def _queued_seconds(tenants: Sequence[Tenant], gpu_sms: int) -> list[float]:
     return times(_root(spare, 1e-3 * latency, 1e3 * latency))
 
 
-def _delayed_seconds(tenant: Tenant, delay: float, gpu_sms: int) -> float:
+def _delayed_seconds(placement: Placement, delay: float, gpu_sms: int) -> float:
     """A block waits for the slowest request of each trip, and an SM can keep only so much in flight."""
-    curve, pressure, sms = tenant
+    curve, pressure, sms = placement
     waits = pressure.trips * pressure.requests_per_trip**costs.SLOWEST_REQUEST_ORDER
     work = pressure.l2_seconds / costs.L2_IN_FLIGHT + pressure.slice_seconds / costs.SLICE_IN_FLIGHT
     fills = (pressure.packets / costs.PACKETS_IN_FLIGHT + work * gpu_sms / pressure.latency_seconds) / curve.blocks
@@ -89,9 +91,9 @@ def _l2_queue_seconds(pressure: Pressure) -> float:
     return pressure.l2_data_seconds + costs.OTHER_STAGES_WEIGHT * other_stages
 
 
-def _refetched_seconds(tenants: Sequence[Tenant]) -> list[float]:
+def _refetched_seconds(placements: Sequence[Placement]) -> list[float]:
     """DRAM's time for the reuse that each launch finds in L2 when it is alone, and misses beside the others."""
-    users = [(pressure.reuse or _NO_REUSE, curve.seconds(sms)) for curve, pressure, sms in tenants]
+    users = [(pressure.reuse or _NO_REUSE, curve.seconds(sms)) for curve, pressure, sms in placements]
     return [
         max(0.0, missed - _missed([(reuse, seconds)])[0]) * costs.EVICTED_SHARE * reuse.refetch_seconds
         for (reuse, seconds), missed in zip(users, _missed(users), strict=True)

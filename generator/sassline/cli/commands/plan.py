@@ -88,7 +88,7 @@ def command(
     if len(named) > 1:
         raise UserError("--protect and --partners-for must name the same kernel")
     gpu, limit = candidates.gpu_of(launches), (slowdown or _SLOWDOWN_PCT) if protect else None
-    longest = max(kernels, key=lambda kernel: kernel.tenant.curve.seconds(gpu.sms))
+    longest = max(kernels, key=lambda kernel: kernel.placement.curve.seconds(gpu.sms))
     first = named.pop() if named else longest if is_ranking else kernels[0]
     others = [kernel for kernel in kernels if kernel is not first]
     plans = plan.partners(first, others, gpu, limit) if is_ranking else [plan.plan([first, *others], gpu, limit)]
