@@ -1,6 +1,7 @@
 """`sassline diff`, on kernels whose difference their source states."""
 
 import io
+import json
 
 import pytest
 
@@ -220,7 +221,7 @@ def with_change(seconds, index=0, **change):
     [
         (with_change(1), with_change(9, advice="Do this."), "some_cause, new. Do this."),
         (with_change(9, advice="Do this."), with_change(1), "some_cause, now gone."),
-        (kernel(0, "f", seconds=1), with_change(9, saves_pct=50), "which the first report could not look for"),
+        (kernel(0, "f", seconds=1), with_change(9, saves_pct=50), "which the first report does not rule out"),
         (
             with_change(1, saves_pct=50, evidence={"ways": 2}),
             with_change(4, saves_pct=45, evidence={"ways": 8}),
@@ -251,3 +252,10 @@ def test_the_function_gives_the_commands_json(sassline):
         api.diff(INTEGER, INTEGER, kernels="nothing")
     with pytest.raises(TypeError, match="kernel"):
         api.diff(INTEGER, INTEGER, kernel="lcg32")
+
+
+def test_a_verdict_of_an_earlier_release_makes_no_cause_new(sassline, tmp_path):
+    (launch,) = api.analyse(DEMO_AFTER)
+    launch["verdict"] = {key: launch["verdict"][key] for key in ("limit", "changes", "harmless", "unchecked")}
+    (old := tmp_path / "old.json").write_text(json.dumps([launch]))
+    assert "Uncoalesced accesses, which the first report does not rule out" in sassline("diff", old, DEMO_BEFORE).out

@@ -21,7 +21,7 @@ _FORMATS: dict[str, Callable[[float], str]] = {
 _FATES = {
     Fate.NEW: "new",
     Fate.LARGER: "worse than before",
-    Fate.FOUND: "which the first report could not look for",
+    Fate.FOUND: "which the first report does not rule out",
     Fate.GONE: "now gone",
     Fate.SMALLER: "less than before",
 }
@@ -155,4 +155,5 @@ def _cause(one: Cause, prediction: str = "") -> str:
         return ": ".join(filter(None, [label, prediction])) + (f". It was at {place}." if place else ".")
     label += f", at {place}" if place else ""
     cost = f": costs {percent(one.saves_pct)} of the time" if one.saves_pct else ""
+    cost += f", if {one.condition}" if one.condition else ""
     return f"{label}{cost}. {one.advice or ''}".rstrip()

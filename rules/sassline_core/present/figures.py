@@ -1,4 +1,4 @@
-"""A figure is one row, from which its section's header, the screen, CSV, `diff` and the JSON reference all come."""
+"""A figure is one row, from which its section's header, the screen, CSV and the JSON reference all come."""
 
 from collections.abc import Callable, Iterable, Mapping
 
@@ -27,7 +27,7 @@ class Header(Record):
 
 class Figure(Record):
     path: str
-    """In the result, with dots. A `*` stands for each key, which `csv` and `diff` take as `{0}` or `{upper[0]}`.
+    """In the result, with dots. A `*` stands for each key, which `csv` takes as `{0}` or `{upper[0]}`.
 
     A name that ends in `[]` stands for each item of a list.
     """
@@ -37,8 +37,6 @@ class Figure(Record):
     header: Header | None = None
     csv: str | tuple[str, ...] = ()
     """Its column, or a column for each of its items."""
-    diff: str = ""
-    """The name under which `diff` compares it."""
 
     @property
     def label(self) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from sassline.compare.diff.conditions import Change, Value
 from sassline.run.results import LaunchResult
 from sassline_core.advice import verdict
-from sassline_core.base.wording import ops_unit
+from sassline_core.base.wording import located, ops_unit
 from sassline_core.hardware.units import COMPUTE, UNITS
 from sassline_core.present.figures import COUNT, INTENSITY, OPS, PERCENT, RATE, SECONDS, WORDS
 from sassline_core.present.roofline import work_label
@@ -29,8 +29,14 @@ def bearing(old: LaunchResult, new: LaunchResult, causes: Collection[str], thres
     limits = [one.verdict.limit for one in (old, new) if one.verdict and one.verdict.limit]
     is_integer = any(map(_is_bound_by_integers, (old, new)))
     topics = [_integer_ops] if is_integer else []
-    topics += [_occupancy] if any(one.occupancy and one.occupancy.matters for one in (old, new)) else []
-    rates, rest = _paired(old, new, _launch, partial(_rates, limits, is_integer)), _paired(old, new, *topics)
+    if not causes and any(limit not in UNITS for limit in limits):  # nothing else explains the time
+        topics += [_occupancy, _occupancy_losses]
+    elif any(one.occupancy and one.occupancy.matters for one in (old, new)):
+        topics += [_occupancy]
+    rates, rest = (
+        _paired(old, new, _launch, partial(_rates, limits, is_integer), _floor_and_stalls),
+        _paired(old, new, *topics),
+    )
     return [
         *(one for one in rates if one.moved(threshold_pct)),
         *(one for one in evidence(old, new, causes) if one.moved(threshold_pct) or one.after is None),
@@ -71,6 +77,17 @@ def _rates(limits: list[str], is_integer: bool, launch: LaunchResult) -> _Figure
             yield "DRAM bytes", "B", dram.bytes
     loads = launch.bound.loads_pct if launch.bound else {}
     yield from ((f"{UNITS[unit].name} utilization", PERCENT, loads.get(unit)) for unit in limits if unit in UNITS)
+
+
+def _floor_and_stalls(launch: LaunchResult) -> _Figures:
+    if verdict := launch.verdict:
+        yield "floor", SECONDS, verdict.floor_seconds
+        for spot in (verdict.hot_spots or ())[:1]:
+            yield (
+                "hottest stall",
+                WORDS,
+                spot.reason.replace("_", " ") + (f" at {located(*spot.source)}" if spot.source else ""),
+            )
 
 
 def _evidence(causes: Collection[str], launch: LaunchResult) -> _Figures:

@@ -21,7 +21,7 @@ class Fate(StrEnum):
     NEW = "new"
     LARGER = "larger"
     FOUND = "found"
-    """In the second report, while the first could not look for it."""
+    """In the second report, while the first does not rule it out."""
     GONE = "gone"
     SMALLER = "smaller"
 
@@ -34,6 +34,7 @@ class Cause(NamedTuple):
     saves_pct: float | None
     source: SourceLine | None
     advice: str | None
+    condition: str | None
     evidence: Mapping[str, float] | None
 
 
@@ -91,7 +92,13 @@ def _causes(old: LaunchResult, new: LaunchResult) -> Iterator[Cause]:
         if cause not in after:
             fate = Fate.GONE if _lacks(new, cause) else None
         elif cause not in before:
-            fate = Fate.NEW if _lacks(old, cause) else Fate.FOUND if _is_slower(old, new) else None
+            fate = (
+                Fate.NEW
+                if _lacks(old, cause) and not _knows_less(old, new)
+                else Fate.FOUND
+                if _is_slower(old, new)
+                else None
+            )
         else:
             # Its share can fall while it costs more, and its cost can grow with the work alone.
             was, now = (
@@ -101,7 +108,12 @@ def _causes(old: LaunchResult, new: LaunchResult) -> Iterator[Cause]:
             is_notable = differs and abs(now - was) > _NOTABLE_PCT * (old.seconds or 0)
             fate = None if not is_notable else Fate.LARGER if now > was else Fate.SMALLER
         if fate:
-            yield Cause(cause, fate, change.saves_pct, change.source, change.advice, change.evidence)
+            yield Cause(cause, fate, change.saves_pct, change.source, change.advice, change.condition, change.evidence)
+
+
+def _knows_less(old: LaunchResult, new: LaunchResult) -> bool:
+    """A verdict that was saved before there were floors does not list the later causes as unchecked."""
+    return bool(old.verdict and new.verdict and new.verdict.floor_seconds and not old.verdict.floor_seconds)
 
 
 def _lacks(launch: LaunchResult, cause: str) -> bool | None:

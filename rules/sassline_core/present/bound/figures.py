@@ -23,7 +23,6 @@ FIGURES = (
         WORDS,
         Header(1, "class", "Class", words=lambda result: result.class_ or "undecided"),
         csv="class",
-        diff="bound",
     ),
     Figure("possible_classes", "All that the report leaves possible"),
     Figure("unit", "The binding unit; null unless the class is `compute` or `memory`", csv="unit"),
@@ -46,7 +45,6 @@ FIGURES = (
         COUNT,
         Header(2, "sms", "Fewest SMs, Alone"),
         csv="fewest_sms",
-        diff="fewest SMs",
     ),
     Figure(
         "fewest_sms_range",

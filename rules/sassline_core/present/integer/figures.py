@@ -9,7 +9,7 @@ def _busiest(result: Integer) -> str | None:
 
 
 FIGURES = (
-    Figure("ops.*.*", "Ops by role and width. Null where the counts have no operands", OPS, diff="{upper[1]} {0} ops"),
+    Figure("ops.*.*", "Ops by role and width. Null where the counts have no operands", OPS),
     Figure("ops_by_role.data", "Ops on loaded or stored values", OPS, Header(2, "ops_data", "Data Ops", "M")),
     Figure("ops_by_role.address", "Ops that only make addresses", OPS, Header(4, "ops_address", "Address Ops", "M")),
     Figure("ops_by_role.control", "Ops that only steer", OPS, Header(6, "ops_control", "Control Ops", "M")),
@@ -20,7 +20,6 @@ FIGURES = (
         RATE,
         Header(1, "rate", "Integer Ops", "G"),
         csv="integer_ops_per_second",
-        diff="integer performance",
     ),
     Figure(
         "ceiling_ops_per_second",
@@ -28,7 +27,6 @@ FIGURES = (
         RATE,
         Header(3, "ceiling_rate", "Mix Ceiling", "G"),
         csv="integer_ceiling_ops_per_second",
-        diff="mix ceiling",
     ),
     Figure("ceiling_pct", "The share of that ceiling", PERCENT, Header(5, "ceiling_pct", "Share of Mix Ceiling")),
     Figure("roof_ops_per_second", "The hardware's roof for this mix of widths", RATE),
@@ -58,7 +56,7 @@ FIGURES = (
     Figure(
         "memory", "For `dram`, `l2`, `l1`: `bytes`, `bytes_per_second`, `peak_bytes_per_second`, `basis`, `busy_pct`"
     ),
-    Figure("memory.*.ops_per_byte", "The intensity at each level", INTENSITY, diff="intensity at {upper[0]}"),
+    Figure("memory.*.ops_per_byte", "The intensity at each level", INTENSITY),
     Figure("clock_hz", "The SM clock at which the roofs hold"),
     Figure("binds", "The busiest unit", header=Header(7, "busiest", "Busiest Unit", words=_busiest)),
     Figure("binds_pct", "Its load. A memory level's includes its requests", PERCENT),

@@ -26,7 +26,6 @@ FIGURES = (
         WORDS,
         Header(1, "answer", "Tensor Cores", words=_answer),
         csv="tensor_cores",
-        diff="tensor cores",
     ),
     Figure("emulated", "Whether the compiler put other code in an MMA's place", csv="mma_emulated"),
     Figure("evidence", "What the answer rests on: `sass`, `opcodes`, `mnemonics`, `op_counters` or `no_tensor_cores`"),

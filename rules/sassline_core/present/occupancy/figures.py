@@ -20,7 +20,6 @@ FIGURES = (
         PERCENT,
         Header(1, "theoretical_pct", "Theoretical Occupancy"),
         csv="theoretical_occupancy_pct",
-        diff="theoretical occupancy",
     ),
     Figure(
         "achieved_pct",
@@ -28,20 +27,17 @@ FIGURES = (
         PERCENT,
         Header(3, "achieved_pct", "Achieved Occupancy"),
         csv="achieved_occupancy_pct",
-        diff="achieved occupancy",
     ),
     Figure(
         "device_pct",
         "The same over the whole launch, with the idle SMs",
         PERCENT,
         Header(5, "device_pct", "Device Filled"),
-        diff="device occupancy",
     ),
     Figure(
         "losses_pct.*",
         "Points by cause, which sum to 100 less `achieved_pct`. A cause that the report cannot measure is absent",
         PERCENT,
-        diff="occupancy loss: {0}",
     ),
     Figure("idle_losses_pct", "The same, from `achieved_pct` to `device_pct`", PERCENT),
     Figure(
@@ -50,7 +46,6 @@ FIGURES = (
         WORDS,
         Header(2, "main_cause", "Main Cause", words=_main_cause),
         csv="occupancy_main_cause",
-        diff="main occupancy loss",
     ),
     Figure("blocks_per_sm", "The blocks that fit"),
     Figure("block_limits", "Those that each resource alone allows"),
