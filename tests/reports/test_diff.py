@@ -225,7 +225,7 @@ def with_change(seconds, index=0, **change):
         (
             with_change(1, saves_pct=50, evidence={"ways": 2}),
             with_change(4, saves_pct=45, evidence={"ways": 8}),
-            "some_cause, worse than before: costs 45% of the time",
+            "some_cause, worse than before: a fix saves 45% of the time",
         ),
     ],
 )
@@ -259,3 +259,9 @@ def test_a_verdict_of_an_earlier_release_makes_no_cause_new(sassline, tmp_path):
     launch["verdict"] = {key: launch["verdict"][key] for key in ("limit", "changes", "harmless", "unchecked")}
     (old := tmp_path / "old.json").write_text(json.dumps([launch]))
     assert "Uncoalesced accesses, which the first report does not rule out" in sassline("diff", old, DEMO_BEFORE).out
+
+
+def test_a_pair_of_instances_within_one_report_is_compared_once():
+    both = [kernel(0, "f", "<1>()", seconds=2), kernel(1, "f", "<2>()", seconds=1)]
+    (found,) = difference(both, both, 2, {"f<1>": "f<2>"}).kernels
+    assert (found.before.seconds, found.after.seconds) == (2, 1)

@@ -107,6 +107,16 @@ def test_a_pair_keeps_instances_apart(gate):
     assert run.code == FAILED and "FAILED  b<1>: at most 5% slower: 9 us -> 20 us" in run.out
 
 
+def test_the_kernel_that_a_pair_displaces_is_still_checked(gate):
+    run = gate({"a<1>": [900], "a<2>": [9]}, {"a<2>": [800], "a<3>": [20]}, "--pair", "a<1>=a<2>")
+    assert run.code == FAILED and "FAILED  a<3>: at most 5% slower: 9 us -> 20 us" in run.out
+
+
+def test_a_pair_that_could_mean_either_instance_is_refused(gate):
+    run = gate({"a<1>": [9], "a<2>": [900]}, {"b": [800]}, "--pair", "a=b")
+    assert run.code == BAD_INPUT and "a<1>, a<2>" in run.errors[0]
+
+
 @pytest.mark.parametrize("option", ["--nvtx-exclude", "--nvtx-include"])
 def test_a_range_that_one_side_lacks_is_unknown(sassline, tmp_path, option):
     launches = api.analyse(report_path("nvtx"))

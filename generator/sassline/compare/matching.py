@@ -8,7 +8,8 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from sassline.errors import UserError
 from sassline.inputs.binaries.symbols import demangled
-from sassline.inputs.names import Name, is_called, short_name
+from sassline.inputs.names import Name, is_called, short_name, short_names
+from sassline_core.base.wording import some
 
 # Where ncu's reports, its exports and the GNU demangler spell one name in different ways.
 _SPELLINGS = {
@@ -103,11 +104,11 @@ def family(kernel: Named) -> str:
 
 def match(before: Sequence[T], after: Sequence[T], renamed: Mapping[str, str]) -> Matching[T]:
     """Each match is of one kernel on each side. What could be either of two is left over."""
-    paired: list[Matching[T]] = [_match_by(_renamed(), *_pair(before, after, *names)) for names in renamed.items()]
-    rest = _match_by(_closest_first(), _without(before, renamed), _without(after, renamed.values()))
+    paired = [_pair(before, after, *names) for names in renamed.items()]
     # A file that holds both versions has each on the other side too.
-    paired.append(Matching(rest.matches, _without(rest.gone, renamed.values()), _without(rest.new, renamed)))
-    return _combined(paired)
+    crossed = {old: new for old, new in renamed.items() if _called(after, old) and _called(before, new)}
+    rest = _without(before, [*renamed, *crossed.values()]), _without(after, [*renamed.values(), *crossed])
+    return _combined([*paired, _match_by(_closest_first(), *rest)])
 
 
 def _closest_first() -> list[Step[T]]:
@@ -119,10 +120,6 @@ def _closest_first() -> list[Step[T]]:
         (lambda one: instance(full_name(one)), if_alone),
     ]
     return same + _changed(family)
-
-
-def _renamed() -> list[Step[T]]:
-    return [(lambda one: signature(*full_name(one)).unscoped_arguments, if_alone), *_changed(lambda _: True)]
 
 
 def _changed(key: Callable[[T], Hashable]) -> list[Step[T]]:
@@ -178,20 +175,25 @@ def _is_within(shorter: Sequence[str], longer: Sequence[str]) -> bool:
     return all(word in rest for word in shorter)
 
 
-def _pair(before: Sequence[T], after: Sequence[T], old: str, new: str) -> Match[T]:
-    found = Match([one for one in before if _is_among(one, [old])], [one for one in after if _is_among(one, [new])])
-    for name, side, which in zip((old, new), found, ("first", "second"), strict=True):
+def _pair(before: Sequence[T], after: Sequence[T], old: str, new: str) -> Matching[T]:
+    named = _called(before, old), _called(after, new)
+    for name, side, which in zip((old, new), named, ("first", "second"), strict=True):
         if not side:
             raise UserError(f"--pair {old}={new}: the {which} report or build has no kernel {name}")
+    same: Step[T] = (lambda one: instance(full_name(one))[1], if_alone)
+    found = _match_by([same, *_changed(lambda _: True)], *named)
+    if found.gone and found.new:
+        several = short_names(map(full_name, max(found.gone, found.new, key=lambda side: len(kernels(side)))))
+        raise UserError(f"--pair {old}={new}: name one instance on each side, such as one of {some(several.values())}")
     return found
 
 
+def _called(side: Sequence[T], name: str) -> list[T]:
+    return [one for one in side if is_called(full_name(one), name)]
+
+
 def _without(side: Sequence[T], names: Collection[str]) -> list[T]:
-    return [one for one in side if not _is_among(one, names)]
-
-
-def _is_among(one: Named, names: Iterable[str]) -> bool:
-    return any(is_called(full_name(one), name) for name in names)
+    return [one for one in side if not any(is_called(full_name(one), name) for name in names)]
 
 
 def joined(matches: Sequence[Match[T]]) -> Match[T]:

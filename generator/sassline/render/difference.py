@@ -154,6 +154,6 @@ def _cause(one: Cause, prediction: str = "") -> str:
     if one.fate == Fate.GONE:
         return ": ".join(filter(None, [label, prediction])) + (f". It was at {place}." if place else ".")
     label += f", at {place}" if place else ""
-    cost = f": costs {percent(one.saves_pct)} of the time" if one.saves_pct else ""
+    cost = f": a fix saves {percent(one.saves_pct)} of the time" if one.saves_pct else ""
     cost += f", if {one.condition}" if one.condition else ""
     return f"{label}{cost}. {one.advice or ''}".rstrip()

@@ -8,7 +8,17 @@ from sassline.compare.diff.conditions import Change, changed_conditions
 from sassline.compare.diff.figures import side_by_side
 from sassline.compare.diff.launches import Launches, shown_name, total_seconds, typical
 from sassline.compare.diff.why import Saving, Why, saving, why
-from sassline.compare.matching import Match, Step, family, full_name, grouped, if_alone, joined, kernels, match, refined
+from sassline.compare.matching import (
+    Match,
+    Matching,
+    Step,
+    full_name,
+    if_alone,
+    joined,
+    kernels,
+    match,
+    refined,
+)
 from sassline.run.packed import PackedLaunch
 from sassline_core.present.figures import COUNT, SECONDS
 
@@ -62,8 +72,8 @@ class Difference(NamedTuple):
 def difference(before: Launches, after: Launches, threshold_pct: float, renamed: Mapping[str, str]) -> Difference:
     """In `before`'s order. Two reports of one kernel each are of the same kernel, whatever it is called."""
     found = match(before, after, renamed)
-    if not found.matches and len(grouped(found.gone, family)) == len(grouped(found.new, family)) == 1:
-        found = match(before, after, {before[0].name: after[0].name})
+    if not found.matches and (alone := list(if_alone(before, after))):
+        found = Matching(alone, [], [])
     matches, gone, new = refined(found, _BY_SHAPE)
     matches.sort(key=lambda one: one.before[0].index or 0)
     old_matched, new_matched = joined(matches)

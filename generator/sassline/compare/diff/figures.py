@@ -94,7 +94,8 @@ def _evidence(causes: Collection[str], launch: LaunchResult) -> _Figures:
     for change in (change for cause, change in advised(launch).items() if cause in causes):
         for key, value in change.evidence.items():
             name = f"{change.cause}: {key.removesuffix('_pct')}".replace("_", " ")
-            yield name, PERCENT if key.endswith("_pct") else COUNT, value
+            if not key.startswith("new_"):  # what the advice proposes, and no measurement
+                yield name, PERCENT if key.endswith("_pct") else COUNT, value
 
 
 def _is_bound_by_integers(launch: LaunchResult) -> bool:
