@@ -12,9 +12,7 @@ from sassline_core.launch.occupancy import causes
 from sassline_core.launch.occupancy.calculator import Shape, fit
 from sassline_core.model import policies
 from sassline_core.model.demand import BLOCKS, WAVEFRONTS, Demand, evenness
-from sassline_core.sass.opcodes import COPY_ENGINES, FAR_LOADS
-
-_FAR = frozenset((*FAR_LOADS, *COPY_ENGINES, "STG", "ST", "RED", "REDG"))
+from sassline_core.sass.opcodes import GLOBAL_ACCESSES
 
 
 def reshaped(kernel: Kernel, shape: Shape) -> Demand:
@@ -71,7 +69,9 @@ def _small_grid(kernel: Kernel) -> Proposal | None:
 def _items_per_thread(kernel: Kernel) -> float:
     if kernel.counts.stands_in:
         return max(1.0, (kernel.flow.dram or kernel.flow.read) / (2 * policies.BYTES_PER_TRIP) / kernel.warps)
-    counts = [count / kernel.warps for count in kernel.having(lambda op: op.partition(".")[0] in _FAR).values()]
+    counts = [
+        count / kernel.warps for count in kernel.having(lambda op: op.partition(".")[0] in GLOBAL_ACCESSES).values()
+    ]
     # An unrolled loop has a copy of its accesses for each item, of which two are taken to be one item's.
     return max(*counts, sum(counts) / 2) if counts and max(counts) > 1 else 1.0
 

@@ -19,7 +19,7 @@ from sassline_core.launch.launch import Launch
 from sassline_core.model import edits, fit, policies
 from sassline_core.model.demand import GLOBAL_MEMORY, READS, TENSOR, Demand
 from sassline_core.model.edits import Instructions
-from sassline_core.model.trips import round_trips
+from sassline_core.model.trips import round_trips, waits
 from sassline_core.sass.loops import Loop, Loops
 from sassline_core.sass.sources import Loaded
 
@@ -56,6 +56,11 @@ class Kernel:
     @property
     def copies_asynchronously(self) -> bool:
         return bool((trips := self.launch.once(round_trips)) and trips.asynchronous)
+
+    @property
+    def copies(self) -> dict[int, float]:
+        """The executed instructions that start an asynchronous copy."""
+        return self.executed(self.code.listing.once(waits).copies)
 
     @property
     def needs_its_buffers(self) -> bool:

@@ -3,6 +3,7 @@
 from sassline_core.advice import (
     arithmetic,
     atomics,
+    barriers,
     debug,
     grids,
     lanes,
@@ -30,7 +31,7 @@ _ALL = (
     memory.NARROW_ACCESSES,
     reuse.DATA_REUSE,
     pipelining.PIPELINING,
-    threads.BARRIERS,
+    barriers.BARRIERS,
     threads.WORK_PER_THREAD,
     grids.SMALL_GRID,
     grids.TAIL,
@@ -82,7 +83,7 @@ def _look_for(kernel: Kernel, kind: Kind) -> Proposal | None:
     if kind.cause in counts.hidden or not all(need.is_met(kernel) for need in kind.needs):
         raise Unavailable("the report lacks the counters")
     proposal = kind.find(kernel)
-    if proposal and proposal.demand and kind.cause in counts.doubted:
+    if proposal and proposal.demand and kind.cause in counts.unsure:
         if kernel.saving_pct(proposal.demand) >= WORTHWHILE_PCT:
             raise Unavailable("the totals only leave room for it")
         return None

@@ -41,7 +41,7 @@ class Counts(Record):
     code: Executed | None
     accesses: list[Access] | None
     stands_in: bool = False
-    doubted: frozenset[str] = frozenset()
+    unsure: frozenset[str] = frozenset()
     """Causes that the totals only leave room for. They stay unchecked if that much would matter."""
     hidden: frozenset[str] = frozenset()
     """Causes that the totals cannot show at all."""
@@ -58,26 +58,20 @@ def counts(launch: Launch) -> Counts:
         ran: dict[str, float] = dict(mix.warps) if (mix := launch.once(pipelines.mix)) else _by_loads(launch)
     except Unavailable:
         return Counts(code, found, stands_in=code is None)
-    lanes, hidden = _lanes(launch), set(_hidden(launch))
-    if code:
-        return Counts(
-            code._replace(threads=[int(n * lanes) for n in code.warps]),
-            found,
-            False,
-            frozenset(_doubted(launch, None)),
-            frozenset(hidden),
-        )
+    lanes, hidden = _lanes(launch), frozenset(_hidden(launch))
+    if code:  # counted by warp alone
+        code = code._replace(threads=[int(count * lanes) for count in code.warps])
+        return Counts(code, found, False, frozenset(_unsure(launch, None)), hidden)
     pooled, lines = None, dict.fromkeys(_ACCESSING, 0.0)
     with suppress(Unavailable):
         pooled = _pooled(launch, lines, ran)
-    lines.update({f"{opcode} ": count for opcode, count in ran.items()})
-    listing = Listing(launch.cc, range(len(lines)), list(lines))
-    warps = [round(count) for count in lines.values()]
+    listing = Listing(launch.cc, range(len(lines) + len(ran)), [*lines, *ran])
+    warps = [round(count) for count in (*lines.values(), *ran.values())]
     code = Executed(listing, warps, [round(count * lanes) for count in warps])
-    forms = {"uncoalesced": None, "divergence": "average"} | (
-        {} if launch.value(_SPILLS) is not None else {"local_memory": None}
-    )
-    return Counts(code, pooled, True, frozenset(_doubted(launch, pooled)), frozenset(hidden), forms)
+    forms = {"uncoalesced": None, "divergence": "average"}
+    if launch.value(_SPILLS) is None:
+        forms["local_memory"] = None
+    return Counts(code, pooled, True, frozenset(_unsure(launch, pooled)), hidden, forms)
 
 
 def _by_loads(launch: Launch) -> dict[str, float]:
@@ -162,14 +156,11 @@ def _hidden(launch: Launch) -> Iterator[str]:
     if launch.value(_ACTIVE_LANES, THREADS_BY_PC) is None:
         yield "divergence"
     if not launch.once(pipelines.mix):
-        yield from (
-            cause
-            for cause, unit in (("double_precision", "fp64"), ("bit_counts", "xu"))
-            if unit not in _busy_cycles(launch)
-        )
+        pipes = {"double_precision": "fp64", "bit_counts": "xu"}
+        yield from (cause for cause, unit in pipes.items() if unit not in _busy_cycles(launch))
 
 
-def _doubted(launch: Launch, pooled: list[Access] | None) -> Iterator[str]:
+def _unsure(launch: Launch, pooled: list[Access] | None) -> Iterator[str]:
     mix, busy = launch.once(pipelines.mix), _busy_cycles(launch)
     ran, has_atomics = tuple(mix.warps if mix else ()), bool(launch.value(units.SLICE_ATOMICS, units.L2_STAGES[2]))
     on_tensor_cores = busy.get("tensor", 0) > sm_cycles(launch, 100 * policies.TENSOR_SHARE)
@@ -179,10 +170,13 @@ def _doubted(launch: Launch, pooled: list[Access] | None) -> Iterator[str]:
         # Where nothing counts shared atomics, their sign is the global ones that would flush their sums.
         counted = sum(op.startswith(("ATOMS", "ATOM.")) for op in ran) if mix else launch.value(_SHARED_ATOMICS)
         is_slight = pooled[2].shared_wavefronts < policies.SURE_CONFLICTS * pooled[2].ideal_wavefronts
-        yield from ["bank_conflicts"] * bool(is_slight or (has_atomics if counted is None else counted))
+        if is_slight or (has_atomics if counted is None else counted):
+            yield "bank_conflicts"
     is_copied = (launch.value(traffic.L2_READ) or 0) > 2 * accesses.loaded_bytes(launch)
     may_be_led = on_tensor_cores or is_copied or any(op.startswith(LED_BY_ONE_THREAD) for op in ran)
     if may_be_led or (launch.value(_ACTIVE_LANES) is None and _lanes(launch) >= policies.PREDICATED * WARP_SIZE):
         yield "divergence"
     if not mix:
-        yield from ["bit_counts"] + ["double_precision"] * (on_tensor_cores or _may_call_routines(launch))
+        yield "bit_counts"
+        if on_tensor_cores or _may_call_routines(launch):
+            yield "double_precision"

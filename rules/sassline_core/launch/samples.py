@@ -1,7 +1,5 @@
 """Where warps were stalled when ncu sampled them, and what each of them waited for."""
 
-from itertools import accumulate
-
 from sassline_core.base.records import Record
 from sassline_core.hardware.metrics import Metric, stock
 from sassline_core.launch.executed import Executed, by_pc, executed_code
@@ -104,7 +102,8 @@ class _Blame:
         if mnemonics not in self._lasts:
             each = zip(self._code.listing.instructions, self._code.warps, strict=True)
             ran = [at if count and found.mnemonic in mnemonics else None for at, (found, count) in enumerate(each)]
-            so_far: list[int | None] = list(accumulate([None, *ran], lambda last, at: last if at is None else at))
+            last: int | None = None
+            so_far = [last := last if at is None else at for at in (None, *ran)]
             self._lasts[mnemonics] = _Last(so_far, {self._loops.innermost(at): at for at in ran if at is not None})
         return self._lasts[mnemonics]
 

@@ -48,12 +48,21 @@ _BY_COUNTER = {
 }
 
 
+class GlobalWaits(Record):
+    """Seconds, summed over all warps."""
+
+    dram: float
+    caches: float
+    requests: float
+    """What a load's requests to L2 add, one after another."""
+
+
 class Counted(Record):
     demand: Demand
     shape: Shape
     grid: Grid
     flow: Flow
-    clock_hz: float
+    waits: GlobalWaits
     imbalance: float
     """The busiest SM's time over what equal blocks would give it."""
 
@@ -66,10 +75,11 @@ def counted(launch: Launch) -> Counted:
     shape = reading.read_shape(launch)
     grid = reading.read_grid(launch, reading.read_fit(launch, shape))
     moved = flow(launch, grid.blocks * shape.warps)
-    imbalance = _imbalance(launch, grid)
+    imbalance, waits = _imbalance(launch, grid), _global_waits(launch, moved)
     asked = Demand(
         busy=_busy(launch, grid, moved),
-        latency={term: cycles / launch.clock_hz for term, cycles in _latency_cycles(launch, moved).items()},
+        latency={demand.GLOBAL_MEMORY: sum(waits)}
+        | {term: n / launch.clock_hz for term, n in _cycles_in_the_sm(launch).items()},
         served_warps=costs.SERVICE_WARPS,
         turnover=demand.turnover_cycles(shape.warps) / launch.clock_hz,
         blocks=grid.blocks,
@@ -79,7 +89,7 @@ def counted(launch: Launch) -> Counted:
         fixed_seconds=_fixed_seconds(launch, shape),
         longest_order=1 + policies.LONE_BLOCK_ORDER / _sms_with_long_blocks(launch, imbalance),
     )
-    return Counted(asked, shape, grid, moved, launch.clock_hz, imbalance)
+    return Counted(asked, shape, grid, moved, waits, imbalance)
 
 
 def l2_latency_cycles(launch: Launch) -> float:
@@ -123,10 +133,9 @@ def _measured(launch: Launch) -> dict[Part, float]:
     return busy
 
 
-def _latency_cycles(launch: Launch, moved: Flow) -> dict[str, float]:
+def _cycles_in_the_sm(launch: Launch) -> dict[str, float]:
     instructions, trips = _instructions(launch), launch.once(round_trips)
     return {
-        demand.GLOBAL_MEMORY: _global_cycles(launch, moved),
         demand.SHARED_MEMORY: trips.shared * costs.SHARED_TRIP_CYCLES if trips else 0.0,
         demand.BARRIERS: trips.barriers * costs.BARRIER_CYCLES if trips else 0.0,
         demand.FETCH: trips.branches * costs.BRANCH_CYCLES if trips else 0.0,
@@ -136,14 +145,15 @@ def _latency_cycles(launch: Launch, moved: Flow) -> dict[str, float]:
     }
 
 
-def _global_cycles(launch: Launch, moved: Flow) -> float:
+def _global_waits(launch: Launch, moved: Flow) -> GlobalWaits:
     """A trip lasts as long as its slowest load, so each line from further away is taken to slow a trip of its own."""
     past_l1 = past_l2 = min(moved.trips, moved.read / traffic.SECTOR_BYTES)
     if moved.dram is not None and moved.read:
         past_l2 = min(past_l1, max(moved.dram / LINE_BYTES, past_l1 * moved.dram / (moved.read + moved.written)))
-    to_dram = (calibrated(launch, "dram_latency") or costs.DRAM_LATENCY_NS) * 1e-9 * launch.clock_hz
-    beyond_l1 = past_l1 * l2_latency_cycles(launch) + past_l2 * to_dram
-    return beyond_l1 + moved.requests * costs.REQUEST_CYCLES + (moved.trips - past_l1) * costs.L1_TRIP_CYCLES
+    l2, clock = l2_latency_cycles(launch), launch.clock_hz
+    dram = l2 + (calibrated(launch, "dram_latency") or costs.DRAM_LATENCY_NS) * 1e-9 * clock
+    cached = (past_l1 - past_l2) * l2 + (moved.trips - past_l1) * costs.L1_TRIP_CYCLES
+    return GlobalWaits(past_l2 * dram / clock, cached / clock, moved.requests * costs.REQUEST_CYCLES / clock)
 
 
 def _instructions(launch: Launch) -> float:

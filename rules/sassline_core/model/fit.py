@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 
 from sassline_core.base.records import Record
-from sassline_core.hardware import costs
 from sassline_core.launch import stalls
 from sassline_core.launch.launch import Launch
 from sassline_core.launch.samples import Samples, samples
@@ -37,9 +36,8 @@ class Model(Record):
 
     def with_fewer_requests(self, left: float) -> float:
         """The factor for the waits for global memory, if loads make only that share of their requests to L2."""
-        for_requests = self.counted.flow.requests * costs.REQUEST_CYCLES / self.counted.clock_hz
         waits = max(self.demand.latency[demand.GLOBAL_MEMORY], self.counted.demand.latency[demand.GLOBAL_MEMORY])
-        return 1 - (1 - min(1.0, left)) * for_requests / waits if waits else 1.0
+        return 1 - (1 - min(1.0, left)) * self.counted.waits.requests / waits if waits else 1.0
 
 
 def model(launch: Launch) -> Model:

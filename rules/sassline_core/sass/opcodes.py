@@ -119,6 +119,8 @@ NEAR_LOADS = frozenset(
 """Their result comes from within the SM, but after a time that varies: ncu's short scoreboard."""
 COPY_ENGINES = {"UTMALDG": "TMA", "UBLKCP": "TMA", "LDGSTS": "cp.async"}
 """They load into shared memory, past the registers."""
+GLOBAL_STORES = frozenset(("STG", "ST", "RED", "REDG", "UTMASTG"))
+GLOBAL_ACCESSES = FAR_LOADS.union(COPY_ENGINES, GLOBAL_STORES)
 
 _INTEGER_MODIFIERS = (
     "16x2 2A 32 4A 64 ACC ADD AND CAS CAST CTA DEC E EQ EX EXCH GE GPU GT HI IADD INC ISAT L LE LO LT LUT MAX MIN MOV "
