@@ -2,10 +2,10 @@
 
 import pytest
 
+from sassline_core.hardware.occupancy import counters
 from sassline_core.host.registry import OCCUPANCY
 from sassline_core.launch.loads import loads
-from sassline_core.launch.occupancy import reading
-from sassline_core.launch.occupancy.reading import read_shape
+from sassline_core.launch.residency import read_shape
 from support import edited, only
 from tools.recorded import launch, launches
 
@@ -83,6 +83,6 @@ def test_a_cut_that_would_spill_gets_no_estimate():
 
 def test_without_unit_loads_nothing_is_estimated():
     found = launch("occupancy", "shared_limited")
-    outcome = OCCUPANCY.run(only(found, {metric.name: found.value(metric) for metric in reading.METRICS}))
+    outcome = OCCUPANCY.run(only(found, {metric.name: found.value(metric) for metric in counters.METRICS}))
     assert (outcome.result.matters, outcome.result.savings) == (None, {})
     assert "whether occupancy matters is unknown" in outcome.missing[0].reason

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from sassline_core.analyses.occupancy.changes import BEST_BLOCK, RESOURCES, changes
 from sassline_core.hardware.chips import CHIPS
-from sassline_core.launch.occupancy import causes
-from sassline_core.launch.occupancy.calculator import Grid, Shape, fit
-from sassline_core.launch.occupancy.reading import THEORETICAL_PCT, read_shape
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import Grid, Shape, fit
+from sassline_core.hardware.occupancy.counters import THEORETICAL_PCT
+from sassline_core.launch.residency import read_shape
 from tools import toolchain
 from tools.recorded import launches
 

@@ -1,11 +1,11 @@
 import pytest
 
+from sassline_core.hardware.occupancy import causes, counters
 from sassline_core.host.registry import OCCUPANCY
-from sassline_core.launch.occupancy import causes, reading
 from support import edited
 from tools.recorded import ANSWERS, launch, launches
 
-WITHOUT_BLOCK_COUNTER = {reading.BLOCK_CYCLES.name: None}
+WITHOUT_BLOCK_COUNTER = {counters.BLOCK_CYCLES.name: None}
 
 
 def result(found):
@@ -94,7 +94,7 @@ def test_the_time_around_a_short_launch_does_not_hide_its_cause():
 
 
 def test_a_limit_that_only_ncu_knows_is_unexplained():
-    changes = {reading.THEORETICAL_PCT.name: 50, reading.ACHIEVED_PCT.name: 48}
+    changes = {counters.THEORETICAL_PCT.name: 50, counters.ACHIEVED_PCT.name: 48}
     outcome = OCCUPANCY.run(edited(launch("occupancy", "full"), changes))
     assert (outcome.result.theoretical_pct, outcome.result.main_cause) == (50, "unexplained")
     assert not any(outcome.result.losses_pct[cause] for cause in causes.SM_LIMITS)

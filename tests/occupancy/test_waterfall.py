@@ -9,10 +9,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from sassline_core.hardware.chips import CHIPS
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import Shape, fit
 from sassline_core.host.registry import OCCUPANCY
 from sassline_core.launch.launch import Launch
-from sassline_core.launch.occupancy import causes
-from sassline_core.launch.occupancy.calculator import Shape, fit
 from sassline_core.present.findings import WARNING
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from sassline.inputs.listed import ListedAction, Values
 from sassline_core.hardware import metrics
+from sassline_core.hardware.occupancy.counters import BLOCK_CYCLES
 from sassline_core.host.registry import ROOFLINE, VERDICT
 from sassline_core.launch import accesses
 from sassline_core.launch.launch import Launch
-from sassline_core.launch.occupancy.reading import BLOCK_CYCLES
 from support import edited
 from tools.recorded import launch, launches
 from tools.score.exports import exported, replaced, score

@@ -65,7 +65,7 @@ BESIDE = {
     "IN_FLIGHT_ORDER": (3.7, "How sharp the knee is at which those limits take over."),
     "EVICTED_SHARE": (0.5, "Of the misses that a neighbour would cause if all reuse were at random."),
 }
-KNEE, KNEE_WEIGHT, TOO_FAST_WEIGHT = (1.04, 1.4), 3, 1.75
+KNEE, KNEE_WEIGHT, TOO_FAST_WEIGHT = (1.04, 1.4), 3, 2.5
 """The slowdowns that decide the fewest SMs count more, and so does promising too much."""
 MOST_TIMING_SECONDS = 9e-6
 """What events add to a sweep's times."""

@@ -15,8 +15,8 @@ from sassline_core.base.wording import listed
 from sassline_core.count.integer.work import work_of
 from sassline_core.count.mma import survey
 from sassline_core.hardware.chips import CHIPS, WARP_SIZE
+from sassline_core.hardware.occupancy.calculator import Shape, fit
 from sassline_core.launch.executed import Executed
-from sassline_core.launch.occupancy.calculator import Shape, fit
 from sassline_core.sass import opcodes
 from sassline_core.sass.flow import Flow
 from sassline_core.sass.listing import Listing

@@ -6,9 +6,9 @@ import re
 from sassline.errors import UserError
 from sassline.lookup.chip_names import capability
 from sassline_core.hardware.chips import CHIPS, WARP_SIZE, dotted
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import Grid, Shape, fit, warps_by_registers
 from sassline_core.hardware.sm import KIB, MAX_BARRIERS, MAX_REGISTERS, MAX_THREADS
-from sassline_core.launch.occupancy import causes
-from sassline_core.launch.occupancy.calculator import Grid, Shape, fit, warps_by_registers
 
 _DIMENSION = r"[0-9]{1,10}"
 _CROSSED = re.compile(rf"{_DIMENSION}(?:[x*]{_DIMENSION}){{0,2}}")

@@ -7,8 +7,8 @@ from sassline.render import terminal
 from sassline.render.document import Document, Heading, Items, Part
 from sassline.run.results import SCHEMA, plain
 from sassline_core.analyses.occupancy.changes import changes
+from sassline_core.hardware.occupancy.calculator import Grid, Shape, fit
 from sassline_core.hardware.sm import SHARED_WITHOUT_OPT_IN
-from sassline_core.launch.occupancy.calculator import Grid, Shape, fit
 from sassline_core.present.occupancy import limit_text
 
 

@@ -9,7 +9,7 @@ from sassline_core.base.records import Record
 from sassline_core.base.wording import percent
 from sassline_core.count.integer.roles import ADDRESS, DATA
 from sassline_core.count.integer.work import work_of
-from sassline_core.launch.occupancy.calculator import fit
+from sassline_core.hardware.occupancy.calculator import fit
 from sassline_core.model.edits import Instructions, repeated
 from sassline_core.model.policies import FLOAT_ROUTINE, ROUTINE_DOUBLES, STEP
 from sassline_core.sass import opcodes

@@ -8,8 +8,8 @@ from sassline_core.advice.record import Kind, Remedy
 from sassline_core.base.records import Record
 from sassline_core.base.wording import counted, percent
 from sassline_core.hardware.chips import WARP_SIZE
-from sassline_core.launch.occupancy import causes
-from sassline_core.launch.occupancy.calculator import Shape, fit
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import Shape, fit
 from sassline_core.model import policies
 from sassline_core.model.demand import BLOCKS, WAVEFRONTS, Demand, evenness
 from sassline_core.sass.opcodes import GLOBAL_ACCESSES

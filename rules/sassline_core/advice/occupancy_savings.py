@@ -1,6 +1,6 @@
 """The occupancy breakdown with its savings, which are the verdict's."""
 
-from sassline_core.advice import grids, kinds, residency
+from sassline_core.advice import grids, kinds, occupancy
 from sassline_core.advice.kernel import Kernel
 from sassline_core.advice.savings import saved_pct
 from sassline_core.advice.verdict import limit
@@ -8,9 +8,9 @@ from sassline_core.analyses.occupancy import entry
 from sassline_core.analyses.occupancy.breakdown import Occupancy
 from sassline_core.analyses.occupancy.changes import Change
 from sassline_core.base.errors import Missing, Unavailable
+from sassline_core.hardware.occupancy import causes
 from sassline_core.launch import loads
 from sassline_core.launch.launch import Launch
-from sassline_core.launch.occupancy import causes
 from sassline_core.model.demand import LAUNCH_RATE
 from sassline_core.model.policies import WORTHWHILE_PCT
 
@@ -45,7 +45,7 @@ def measure(launch: Launch) -> tuple[Occupancy, list[Missing]]:
 
 def _saved(kernel: Kernel, change: Change, most: float) -> float | None:
     """None where spills, or shared memory that grows with the block, would decide it."""
-    if not residency.can_gain(kernel):
+    if not occupancy.can_gain(kernel):
         return 0.0
-    shape = residency.changed(kernel, change)
+    shape = occupancy.changed(kernel, change)
     return shape and min(most, max(0.0, kernel.saving_pct(grids.reshaped(kernel, shape))))

@@ -1,6 +1,7 @@
 """What a change saves: the model's time for it, held to the floor and to the samples in the code that it touches."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 
 from sassline_core.advice.floor import floor
 from sassline_core.advice.kernel import Kernel
@@ -10,6 +11,8 @@ from sassline_core.hardware import costs
 from sassline_core.hardware.units import SATURATED_PCT
 from sassline_core.launch import loads
 from sassline_core.model.demand import Demand
+from sassline_core.sass.listing import Listing
+from sassline_core.sass.loops import Loop, Loops
 
 
 def saved_pct(kernel: Kernel, kind: Kind, proposal: Proposal) -> float:
@@ -33,17 +36,22 @@ def error_range(kernel: Kernel, kind: Kind, pct: float) -> tuple[float, float]:
 
 
 def _sampled_pct(kernel: Kernel, proposal: Proposal) -> float:
-    """The samples in the loops of the flaw, or outside all loops. Behind a full unit they can lie anywhere."""
+    """The samples in the flaw's loops, or between the loops around it. Behind a full unit they can lie anywhere."""
     sampled, busiest = kernel.model.samples, loads.busiest(kernel.launch)
     if not (sampled and proposal.places) or (busiest and busiest.pct >= SATURATED_PCT):
         return 100.0
-    touched = set(map(kernel.loop, {*proposal.places, *proposal.touches}))
+    phases = kernel.code.listing.once(_phases)
+    touched = {phases[at] for at in (*proposal.places, *proposal.touches)}
     inside = (
-        s.samples
-        for s in sampled.stalls
-        if kernel.loop(s.at) in touched or (s.waits_for is not None and kernel.loop(s.waits_for) in touched)
+        s.samples for s in sampled.stalls if phases[s.at] in touched or (s.waits_for and phases[s.waits_for] in touched)
     )
     return 100 * sum(inside) / (sampled.total + sampled.idle)
+
+
+def _phases(listing: Listing) -> list[Loop | int]:
+    """Each instruction's loop, or else the number of looped instructions before it."""
+    loops = list(map(listing.once(Loops).innermost, range(len(listing.pcs))))
+    return [loop or before for loop, before in zip(loops, accumulate(loop is not None for loop in loops), strict=True)]
 
 
 def together(kernel: Kernel, demands: Iterable[Demand]) -> float:

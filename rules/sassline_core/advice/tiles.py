@@ -7,9 +7,9 @@ from sassline_core.advice.arithmetic import by_role
 from sassline_core.advice.kernel import Kernel
 from sassline_core.advice.proposal import Proposal
 from sassline_core.base.records import Record
+from sassline_core.hardware.occupancy.calculator import fit
 from sassline_core.hardware.sm import MAX_REGISTERS
 from sassline_core.launch.accesses import Access
-from sassline_core.launch.occupancy.calculator import fit
 from sassline_core.launch.traffic import SECTOR_BYTES, WAVEFRONT_BYTES
 from sassline_core.model.demand import BARRIERS, DEPENDENCIES, GLOBAL_MEMORY, SHARED_MEMORY
 from sassline_core.model.policies import MOST_ACCUMULATORS, REUSED, STEP

@@ -73,7 +73,7 @@ class Chip(Record):
     memory: paths.MemoryPaths
     """A chip that no report has shown takes those of its nearest relative, and that one's `launch_cycles`."""
     launch_cycles: int
-    """Around a launch, with no SM active: the most that short launches show, in nine of ten (`make score-chips`)."""
+    """Around a launch, with no SM active: at most about this many in short launches (`make score-chips`)."""
     traits: Trait
     filter_since: tuple[int, int] = (2023, 2)
     """The oldest ncu checked to accept this capability in a section's filter (ProfilerMetricOptions.proto)."""
@@ -130,7 +130,7 @@ CHIPS = {
         {"fp64": 4, "fp32": 128, "fp16": 256},
         _PAIRS,
         paths.TURING,
-        2000,
+        2100,
         _VOLTA | Trait.DIES_WITHOUT_TENSOR_CORES | Trait.HIDDEN_L1_LIMIT | Trait.FP16_SHARES_TENSOR_PIPE,
     ),
     80: Chip(
@@ -153,7 +153,7 @@ CHIPS = {
         {"fp64": 4, "fp32": 256},
         _FROM_FOUR,
         paths.GA10X,
-        2300,
+        2600,
         _GA10X | Trait.HIDES_TENSOR_THROTTLE,
     ),
     87: Chip(
@@ -164,7 +164,7 @@ CHIPS = {
         {"fp32": 256},
         _FROM_FOUR,
         paths.GA10X,
-        2300,
+        2600,
         _GA10X | Trait.HFMA2_ON_TENSOR_PIPE | Trait.INTEGRATED,
     ),
     89: Chip(
@@ -176,7 +176,7 @@ CHIPS = {
         {"fp64": 4, "fp32": 256},
         _FROM_FOUR,
         paths.ADA,
-        3700,
+        2600,
         _GA10X | Trait.HIDES_TENSOR_THROTTLE,
     ),
     90: Chip(
@@ -204,7 +204,7 @@ CHIPS = {
         {"fp64": 128, "fp32": 256, "fp16": 256},
         _EIGHTS,
         paths.GB100,
-        6700,
+        6100,
         _GB100,
         (2025, 1),
     ),
@@ -216,7 +216,7 @@ CHIPS = {
         {"fp32": 256},
         _EIGHTS,
         paths.GB100,
-        6700,
+        6100,
         _GB100,
         (2025, 3),
     ),
@@ -228,7 +228,7 @@ CHIPS = {
         {},
         _EIGHTS,
         paths.GB100,
-        6700,
+        6100,
         _GB202 & ~Trait.TEXTURE_WAVEFRONTS | Trait.WIDENS_FP8,
         (2026, 3),
     ),
@@ -240,7 +240,7 @@ CHIPS = {
         {"fp32": 256},
         _PAIRS,
         paths.GB202,
-        3700,
+        2600,
         _BLACKWELL | Trait.WIDENS_FP8 | Trait.INTEGRATED,
         (2025, 3),
     ),
@@ -252,7 +252,7 @@ CHIPS = {
         {"fp64": 4, "fp32": 256, "fp16": 256},
         _EIGHTS,
         paths.GB202,
-        3700,
+        2600,
         _GB202,
         (2025, 1),
     ),
@@ -264,7 +264,7 @@ CHIPS = {
         {"fp32": 256},
         _EIGHTS,
         paths.GB202,
-        3700,
+        2600,
         _GB202 | Trait.INTEGRATED,
         (2025, 2),
     ),

@@ -3,8 +3,8 @@
 from sassline_core.hardware import units
 from sassline_core.hardware.chips import SCHEDULERS
 from sassline_core.hardware.metrics import Metric, stock
+from sassline_core.hardware.occupancy import counters
 from sassline_core.launch.launch import Launch
-from sassline_core.launch.occupancy import reading
 from sassline_core.launch.samples import WGMMA, Samples, Stall
 
 _NAME = "smsp__average_warps_issue_stalled_{}_per_issue_active.ratio"
@@ -56,7 +56,7 @@ def _cycles_per_instruction(launch: Launch) -> float | None:
     """Of one warp."""
     if counted := launch.value(stock("smsp__average_warp_latency_per_inst_issued.ratio")):
         return counted
-    needed = (reading.ACHIEVED_WARPS, reading.ACTIVE_CYCLES, reading.ELAPSED_CYCLES, units.ISSUE)
+    needed = (counters.ACHIEVED_WARPS, counters.ACTIVE_CYCLES, counters.ELAPSED_CYCLES, units.ISSUE)
     warps, active, elapsed, issue_pct = map(launch.value, needed)
     if not (warps and active and elapsed and issue_pct):
         return None

@@ -6,10 +6,10 @@ from sassline_core.base.errors import COLLECT, Unavailable
 from sassline_core.base.records import Record
 from sassline_core.hardware import costs, metrics, units
 from sassline_core.hardware.metrics import Metric
-from sassline_core.launch import hidden_loads, loads, traffic
+from sassline_core.hardware.occupancy import counters
+from sassline_core.hardware.occupancy.calculator import Grid, Shape
+from sassline_core.launch import hidden_loads, loads, residency, traffic
 from sassline_core.launch.launch import Launch
-from sassline_core.launch.occupancy import reading
-from sassline_core.launch.occupancy.calculator import Grid, Shape
 from sassline_core.launch.pipelines import calibrated
 from sassline_core.model import demand, policies
 from sassline_core.model.demand import DRAM, HOT_ATOMICS, LAUNCH_RATE, Demand, Part
@@ -24,7 +24,7 @@ METRICS = (
     *units.ONE_PASS,
     *units.DETAIL,
     *traffic.METRICS,
-    *reading.METRICS,
+    *counters.METRICS,
     _BUSIEST_ISSUE,
 )
 
@@ -72,8 +72,8 @@ def counted(launch: Launch) -> Counted:
         raise Unavailable("the report has no unit's load")
     if not launch.is_one_kernel:
         raise Unavailable("times are estimated for one kernel, not for a range or graph of several", COLLECT)
-    shape = reading.read_shape(launch)
-    grid = reading.read_grid(launch, reading.read_fit(launch, shape))
+    shape = residency.read_shape(launch)
+    grid = residency.read_grid(launch, residency.read_fit(launch, shape))
     moved = flow(launch, grid.blocks * shape.warps)
     imbalance, waits = _imbalance(launch, grid), _global_waits(launch, moved)
     asked = Demand(
@@ -166,7 +166,7 @@ def _instructions(launch: Launch) -> float:
 
 def _fixed_seconds(launch: Launch, shape: Shape) -> float:
     """The chip's, and never more than the time for which this launch left its SMs idle."""
-    cycles, activity = float(launch.chip.launch_cycles), reading.read_activity(launch, shape)
+    cycles, activity = float(launch.chip.launch_cycles), residency.read_activity(launch, shape)
     if activity and (measured := activity.cycles) and measured.elapsed < policies.SHORT_LAUNCH * cycles:
         cycles = min(cycles, measured.elapsed - (measured.busiest or measured.active) or cycles)
     return min(cycles / launch.clock_hz, 0.9 * launch.seconds)
@@ -174,7 +174,7 @@ def _fixed_seconds(launch: Launch, shape: Shape) -> float:
 
 def _imbalance(launch: Launch, grid: Grid) -> float:
     """An SM that is active a little longer but does no more is only served unfairly by L2."""
-    pairs = ((reading.ACTIVE_CYCLES, reading.BUSIEST_CYCLES), (units.ISSUE, _BUSIEST_ISSUE))
+    pairs = ((counters.ACTIVE_CYCLES, counters.BUSIEST_CYCLES), (units.ISSUE, _BUSIEST_ISSUE))
     active, work = (most / mean if (mean := launch.value(a)) and (most := launch.value(b)) else None for a, b in pairs)
     even = demand.evenness(grid.blocks, grid.sms)
     in_waves = (math.ceil(grid.waves) - 1 + min(1, grid.last_wave / grid.sms)) / math.ceil(grid.waves)
@@ -186,7 +186,7 @@ def _imbalance(launch: Launch, grid: Grid) -> float:
 
 def _sms_with_long_blocks(launch: Launch, imbalance: float) -> float:
     """The more there are, the surer it is that one starts late when the grid runs on fewer SMs."""
-    least, mean, most = map(launch.value, (_IDLEST_CYCLES, reading.ACTIVE_CYCLES, reading.BUSIEST_CYCLES))
+    least, mean, most = map(launch.value, (_IDLEST_CYCLES, counters.ACTIVE_CYCLES, counters.BUSIEST_CYCLES))
     if least is None or mean is None or most is None or most <= least:
         return 1 if imbalance > policies.UNFAIRNESS else launch.sms
     return max(1.0, launch.sms * (mean - least) / (most - least))

@@ -1,8 +1,11 @@
 """A launch's time on any number of SMs, from what one of its blocks costs."""
 
 import math
+from collections.abc import Callable
 
 from sassline_core.base.records import Record
+
+_HALVINGS = 10
 
 
 class Curve(Record):
@@ -48,3 +51,17 @@ class Curve(Record):
 def norm(first: float, second: float, order: float) -> float:
     """A maximum with a rounded knee: the lower the order, the sooner two limits add up."""
     return math.pow(first**order + second**order, 1 / order) if second else first
+
+
+def root(rising: Callable[[float], float], low: float, high: float) -> float:
+    """Where `rising` passes 0, or the nearer end. The last step interpolates, so that the result varies smoothly."""
+    below, above = rising(low), rising(high)
+    if below >= 0 or above <= 0:
+        return low if below >= 0 else high
+    for _ in range(_HALVINGS):
+        middle = math.sqrt(low * high)
+        if (value := rising(middle)) < 0:
+            low, below = middle, value
+        else:
+            high, above = middle, value
+    return low + (high - low) * below / (below - above)

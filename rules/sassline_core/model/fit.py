@@ -9,7 +9,7 @@ from sassline_core.launch.launch import Launch
 from sassline_core.launch.samples import Samples, samples
 from sassline_core.model import demand, policies
 from sassline_core.model.counters import Counted, counted
-from sassline_core.model.curve import Curve
+from sassline_core.model.curve import Curve, root
 from sassline_core.model.demand import Demand
 
 TERM_OF_STALL = {
@@ -22,6 +22,7 @@ TERM_OF_STALL = {
 """The other stalls are waits for a busy unit."""
 
 _SERVICE = "service"
+_MOST_LIFE = 1e7
 _STEPS, _DAMPING, _NUDGE, _SETTLED = 10, 0.6, 0.01, 0.002
 
 
@@ -84,6 +85,14 @@ def corrections(read: Counted, prior: Curve, measured: Mapping[int, float]) -> t
         logs = [log + step for log, step in zip(logs, steps, strict=True)]
         if max(map(abs, steps)) < _SETTLED:
             break
+    # A unit is never full far below its peak, so the rest of the time is the blocks' life.
+    capped = [
+        min(log, policies.MOST_ERRORS * error)
+        for log, error in zip(logs[1:], (policies.SM_ERROR, shared_error), strict=True)
+    ]
+    if capped != logs[1:]:
+        units = prior.scaled(1, *map(math.exp, capped))
+        logs = [math.log(root(lambda life: units.scaled(life).even_seconds(sms) - even[sms], 1, _MOST_LIFE)), *capped]
     ratio = even[sms] / prior.scaled(*map(math.exp, logs)).even_seconds(sms)
     life, own, shared = (ratio * math.exp(log) for log in logs)
     return life, own, shared, excess ** (1 / order)

@@ -48,6 +48,7 @@ SHORT_LAUNCH = 20  # fixed times; in a longer launch, counters from different pa
 
 # The standard deviations of logarithms, when the model is made to meet the measured time.
 LIFE_ERROR, SM_ERROR, SHARED_ERROR, TIME_NOISE = 0.3, 0.08, 0.1, 0.015
+MOST_ERRORS = 3  # standard deviations, by which a unit can be slower than its counters say
 LONG_TAIL = 0.1  # sleeps and spins can lengthen a block's life many times, so its error grows with its correction
 SCATTERED_ERROR = 0.5  # for each factor of e that scattering added: counters do not show whether sectors share rows
 SHARP_KNEE_ERROR = 0.3  # a launch that beats its counters queues less; shorter blocks would err toward fewer SMs

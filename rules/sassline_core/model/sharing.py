@@ -5,17 +5,16 @@ L2, and it slows each launch until that load fits.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from operator import truediv
 
 from sassline_core.base.records import Record
 from sassline_core.hardware import costs
-from sassline_core.model.curve import Curve, norm
+from sassline_core.model.curve import Curve, norm, root
 from sassline_core.model.pressure import Pressure, Reuse
 
 DRAM, L2, L2_SLICE, L2_CAPACITY = "dram", "l2", "l2_slice", "l2_capacity"
 
-_HALVINGS = 10
 _NO_REUSE = Reuse(0.0, 0.0, 1.0, 0.0)
 
 
@@ -67,7 +66,7 @@ def _queued_seconds(placements: Sequence[Placement], gpu_sms: int) -> list[float
             l2 += _l2_queue_seconds(pressure) / time
         return delay / (delay + costs.QUEUE_LATENCIES * latency) - norm(dram, l2, costs.JOINT_ORDER)
 
-    return times(_root(spare, 1e-3 * latency, 1e3 * latency))
+    return times(root(spare, 1e-3 * latency, 1e3 * latency))
 
 
 def _delayed_seconds(placement: Placement, delay: float, gpu_sms: int) -> float:
@@ -110,19 +109,5 @@ def _missed(users: Sequence[tuple[Reuse, float]]) -> list[float]:
     def excess(lifetime: float) -> float:
         return sum(size * (1 - math.exp(-rate * lifetime)) for size, rate in data) - 1
 
-    lifetime = _root(excess, 1e-7, 1.0)
+    lifetime = root(excess, 1e-7, 1.0)
     return [math.exp(-rate * lifetime) for _, rate in reused]
-
-
-def _root(rising: Callable[[float], float], low: float, high: float) -> float:
-    """Where `rising` passes 0, or the nearer end. The last step interpolates, so that the result varies smoothly."""
-    below, above = rising(low), rising(high)
-    if below >= 0 or above <= 0:
-        return low if below >= 0 else high
-    for _ in range(_HALVINGS):
-        middle = math.sqrt(low * high)
-        if (value := rising(middle)) < 0:
-            low, below = middle, value
-        else:
-            high, above = middle, value
-    return low + (high - low) * below / (below - above)

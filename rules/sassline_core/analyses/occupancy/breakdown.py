@@ -3,11 +3,11 @@
 from sassline_core.analyses.occupancy.changes import Change, changes
 from sassline_core.analyses.occupancy.waterfall import Waterfall, attribute
 from sassline_core.base.records import Record
-from sassline_core.launch import loads
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import Fit, Grid, Shape
+from sassline_core.launch import loads, residency
 from sassline_core.launch.launch import Launch
-from sassline_core.launch.occupancy import causes, reading
-from sassline_core.launch.occupancy.calculator import Fit, Grid, Shape
-from sassline_core.launch.occupancy.reading import Activity
+from sassline_core.launch.residency import Activity
 
 _ROUNDING = 1e-9
 
@@ -50,10 +50,10 @@ class Occupancy(Record):
 
 def break_down(launch: Launch) -> Occupancy:
     """Without what anything would save, which the verdict adds."""
-    shape = reading.read_shape(launch)
-    held = reading.read_fit(launch, shape)
-    grid = reading.read_grid(launch, held)
-    activity = reading.read_activity(launch, shape)
+    shape = residency.read_shape(launch)
+    held = residency.read_fit(launch, shape)
+    grid = residency.read_grid(launch, held)
+    activity = residency.read_activity(launch, shape)
     options = () if causes.UNEXPLAINED in held.limiters else changes(shape)
 
     waterfall = main_cause = None
@@ -67,7 +67,7 @@ def break_down(launch: Launch) -> Occupancy:
     return Occupancy(
         theoretical_pct=held.occupancy_pct,
         achieved_pct=activity.achieved_pct if activity else None,
-        device_pct=reading.read_filled(launch, shape, activity),
+        device_pct=residency.read_filled(launch, shape, activity),
         losses_pct=waterfall.losses if waterfall else None,
         idle_losses_pct=waterfall.idle_losses if waterfall else None,
         main_cause=main_cause,

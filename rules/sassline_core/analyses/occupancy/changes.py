@@ -4,9 +4,9 @@ from functools import lru_cache
 
 from sassline_core.base.records import Record
 from sassline_core.hardware.chips import WARP_SIZE
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import Shape, fit
 from sassline_core.hardware.sm import MAX_THREADS, REGISTER_STEP
-from sassline_core.launch.occupancy import causes
-from sassline_core.launch.occupancy.calculator import Shape, fit
 
 RESOURCES, CARVE_OUT, SMALLER_BLOCK, BEST_BLOCK = "resources", "carve_out", "smaller_block", "best_block"
 SPILLS_BELOW = 0.75

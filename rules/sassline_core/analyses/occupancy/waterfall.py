@@ -11,9 +11,9 @@ from sassline_core.base.records import Record
 from sassline_core.hardware import sm
 from sassline_core.hardware.chips import CHIPS
 from sassline_core.hardware.costs import REFILL_CYCLES
-from sassline_core.launch.occupancy import causes
-from sassline_core.launch.occupancy.calculator import Fit, Grid, Shape
-from sassline_core.launch.occupancy.reading import Activity, Cycles
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import Fit, Grid, Shape
+from sassline_core.launch.residency import Activity, Cycles
 
 NEGLIGIBLE_POINTS = 5.0
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from sassline_core.analyses.occupancy.breakdown import Occupancy
 from sassline_core.base.wording import counted, listed, percent
 from sassline_core.hardware.chips import WARP_SIZE
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import ceil_div
 from sassline_core.hardware.sm import MAX_THREADS
-from sassline_core.launch.occupancy import causes
-from sassline_core.launch.occupancy.calculator import ceil_div
 from sassline_core.present.occupancy.limit_text import wave_count, waves
 
 

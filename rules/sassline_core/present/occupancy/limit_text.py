@@ -4,9 +4,9 @@ from sassline_core.analyses.occupancy import changes
 from sassline_core.analyses.occupancy.changes import Change
 from sassline_core.base.wording import counted, listed
 from sassline_core.hardware.chips import WARP_SIZE
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import Fit, Grid, Shape, warps_by_registers
 from sassline_core.hardware.sm import KIB, REGISTERS_PER_SM
-from sassline_core.launch.occupancy import causes
-from sassline_core.launch.occupancy.calculator import Fit, Grid, Shape, warps_by_registers
 from sassline_core.present.findings import Table
 
 LABELS = {

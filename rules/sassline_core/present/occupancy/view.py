@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sassline_core.analyses.occupancy.breakdown import Occupancy
 from sassline_core.analyses.occupancy.waterfall import NEGLIGIBLE_POINTS
 from sassline_core.base.wording import percent
-from sassline_core.launch.occupancy import causes, reading
+from sassline_core.hardware.occupancy import causes, counters
 from sassline_core.model.policies import WORTHWHILE_PCT
 from sassline_core.present.findings import OK, WARNING, Finding, View
 from sassline_core.present.occupancy import limit_text, steps
@@ -108,20 +108,20 @@ def _worth(found: Occupancy) -> str:
 def _arithmetic(found: Occupancy, stages: list[steps.Stage]) -> Iterator[Finding]:
     shape, activity, device_pct = found.shape, found.activity, found.device_pct
     sums = f"{steps.sums(stages)}."
-    formulas = [f"Theoretical ({reading.THEORETICAL_PCT.name}) = {limit_text.theoretical_formula(shape, found.held)}."]
+    formulas = [f"Theoretical ({counters.THEORETICAL_PCT.name}) = {limit_text.theoretical_formula(shape, found.held)}."]
     if activity:
         achieved, most = exact(activity.achieved_pct), shape.sm.warps
         warps = activity.achieved_pct / 100 * most
-        sums += f" Achieved = {reading.ACHIEVED_WARPS.name} / {most} = {warps:.2f} / {most} = {achieved}."
+        sums += f" Achieved = {counters.ACHIEVED_WARPS.name} / {most} = {warps:.2f} / {most} = {achieved}."
         if activity.resident_blocks:
             formulas.append(
                 f"Those {warps:.2f} warps = {activity.resident_blocks:.2f} resident blocks"
-                f" ({reading.BLOCK_CYCLES.name} / {reading.ACTIVE_CYCLES.name})"
+                f" ({counters.BLOCK_CYCLES.name} / {counters.ACTIVE_CYCLES.name})"
                 f" x {warps / activity.resident_blocks:.2f} live warps each."
             )
         if activity.cycles and device_pct is not None:
             formulas.append(
-                f"Device filled = achieved x {reading.ACTIVE_CYCLES.name} / {reading.ELAPSED_CYCLES.name}"
+                f"Device filled = achieved x {counters.ACTIVE_CYCLES.name} / {counters.ELAPSED_CYCLES.name}"
                 f" = {achieved} x {activity.cycles.active:,.0f} / {activity.cycles.elapsed:,.0f} = {exact(device_pct)}."
             )
     yield Finding("Waterfall", sums)

@@ -11,10 +11,11 @@ from sassline_core.base.errors import Unavailable
 from sassline_core.base.records import Record
 from sassline_core.base.wording import listed, percent
 from sassline_core.hardware.chips import WARP_SIZE
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import Shape, fit
 from sassline_core.hardware.sm import REGISTER_STEP
+from sassline_core.launch import residency
 from sassline_core.launch.executed import executed_code
-from sassline_core.launch.occupancy import causes, reading
-from sassline_core.launch.occupancy.calculator import Shape, fit
 from sassline_core.launch.traffic import WAVEFRONT_BYTES
 from sassline_core.model.policies import ENOUGH, EVEN_WARPS, FREE_REGISTERS, WORTHWHILE_PCT
 from sassline_core.sass.opcodes import LOAD
@@ -151,7 +152,7 @@ def _uneven_warps(kernel: Kernel) -> Proposal | None:
     shape, now = kernel.shape, kernel.demand
     if not can_gain(kernel):
         return None
-    activity = reading.read_activity(kernel.launch, shape)
+    activity = residency.read_activity(kernel.launch, shape)
     counted = activity and activity.resident_blocks
     blocks = counted or kernel.grid.slots_per_sm
     live = (activity.achieved_pct / 100 * shape.sm.warps / blocks if activity else 1) / shape.warps

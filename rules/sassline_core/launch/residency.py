@@ -4,19 +4,19 @@ from sassline_core.base.errors import Unavailable
 from sassline_core.base.records import Record
 from sassline_core.hardware import metrics
 from sassline_core.hardware.metrics import Metric, stock
+from sassline_core.hardware.occupancy import causes
+from sassline_core.hardware.occupancy.calculator import Fit, Grid, Shape, fit
+from sassline_core.hardware.occupancy.counters import (
+    ACHIEVED_PCT,
+    ACHIEVED_WARPS,
+    ACTIVE_CYCLES,
+    BLOCK_CYCLES,
+    BUSIEST_CYCLES,
+    ELAPSED_CYCLES,
+    THEORETICAL_PCT,
+)
 from sassline_core.launch.launch import Launch
-from sassline_core.launch.occupancy import causes
-from sassline_core.launch.occupancy.calculator import Fit, Grid, Shape, fit
 
-ACHIEVED_PCT = Metric("sm__warps_active.avg.pct_of_peak_sustained_active")
-ACHIEVED_WARPS = Metric("sm__warps_active.avg.per_cycle_active")
-BLOCK_CYCLES = Metric("sm__ctas_active.avg")
-ACTIVE_CYCLES = Metric("sm__cycles_active.avg")
-BUSIEST_CYCLES = Metric("sm__cycles_active.max")
-ELAPSED_CYCLES = Metric("sm__cycles_elapsed.avg")
-METRICS = (ACHIEVED_PCT, ACHIEVED_WARPS, BLOCK_CYCLES, ACTIVE_CYCLES, BUSIEST_CYCLES, ELAPSED_CYCLES)
-
-THEORETICAL_PCT = stock("sm__maximum_warps_per_active_cycle_pct")
 MAX_CLUSTERS = stock("launch__cluster_max_active")
 _GPC_CYCLES = stock("gpc__cycles_elapsed.max")
 _WARP_CYCLES = stock("sm__warps_active.avg")

@@ -2,8 +2,8 @@
 
 from sassline_core.base.records import Record
 from sassline_core.hardware.chips import CHIPS, SCHEDULERS, WARP_SIZE
+from sassline_core.hardware.occupancy import causes
 from sassline_core.hardware.sm import KIB, REGISTER_STEP, REGISTERS_PER_SM, Sm
-from sassline_core.launch.occupancy import causes
 
 
 def ceil_div(number: int, step: int) -> int:

@@ -1,0 +1,1 @@
+"""How blocks fit on an SM, and the names under which occupancy is lost."""
