@@ -1,4 +1,4 @@
-"""The Python interface: the records of the commands' JSON, as dicts."""
+"""The Python interface: the records of the commands' JSON, as dicts and lists that a notebook shows as a verdict."""
 
 import os
 import reprlib
@@ -13,6 +13,11 @@ from sassline.compare.diff.why import THRESHOLD_PCT
 from sassline.errors import UserError
 from sassline.inputs.selection import NameBase, Selection
 from sassline.ncu.recording import recorded
+from sassline.program import application as whole_program
+from sassline.render import brief as briefly
+from sassline.render import notebook
+from sassline.render.document import Part
+from sassline.render.notebook import ShownDict, ShownList
 from sassline.run import summary
 from sassline.run.batch import Request, analyse_files
 from sassline.run.decoding import decode
@@ -21,11 +26,24 @@ from sassline.settings.user_settings import load_settings
 from sassline.sharing import placements
 from sassline_core.base.settings import Settings
 
-__all__ = ["UserError", "analyse", "check", "diff", "inspect", "profile", "seconds_on", "seconds_together", "summarise"]
+__all__ = [
+    "UserError",
+    "analyse",
+    "application",
+    "brief",
+    "check",
+    "diff",
+    "inspect",
+    "profile",
+    "seconds_on",
+    "seconds_together",
+    "summarise",
+]
 
 DEFAULT_SLOWDOWN_PCT = Settings().slowdown_pct
 
 Report = str | os.PathLike[str]
+Launches = Iterable[Mapping[str, Any]] | Mapping[str, Any]
 
 
 def profile(
@@ -70,12 +88,23 @@ def analyse(
     batch = analyse_files([Path(report)], request)
     if batch.problems:
         raise UserError(batch.problems[0])
-    return list(map(record, batch.launches))
+    return ShownList((ShownDict(record(launch), _verdict) for launch in batch.launches), _verdict)
 
 
-def summarise(launches: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def summarise(launches: Launches) -> list[dict[str, Any]]:
     """One record per kernel, in order of first launch."""
-    return summary.summarise(map(decode, launches))
+    return summary.summarise(_decoded(launches))
+
+
+def application(launches: Launches) -> dict[str, Any]:
+    """The whole program: where its time goes, and what to change first. It is `application` in the JSON."""
+    whole = whole_program.application(_decoded(launches))
+    return ShownDict(plain(whole), lambda _: notebook.of_application(whole))
+
+
+def brief(launches: Launches) -> dict[str, Any]:
+    """The JSON of `sassline report --brief`. Its `next` says whether to go on, stop or collect more."""
+    return ShownDict(briefly.brief(list(_decoded(launches))), notebook.of_brief)
 
 
 def seconds_on(launch: Mapping[str, Any], sms: int) -> float | None:
@@ -135,7 +164,7 @@ def diff(
     result = of_files.diff(Path(before), Path(after), _reading(**choice), threshold)
     if result.problems or not result.found:
         raise UserError(next(iter(result.problems), "there are no kernels to compare"))
-    return result.json()
+    return ShownDict(result.json(), lambda _: notebook.of_diff(result, threshold))
 
 
 def check(
@@ -172,7 +201,23 @@ def check(
     found = of_files.check(files, _reading(**choice), required)
     if found.problems:
         raise UserError(found.problems[0])
-    return found.json()
+    return ShownDict(found.json(), lambda _: notebook.of_check(found))
+
+
+def _verdict(launches: Launches) -> Iterable[Part]:
+    return notebook.of_brief(brief(launches))
+
+
+def _decoded(launches: Launches) -> Iterable[LaunchResult]:
+    if isinstance(launches, str | os.PathLike):
+        raise UserError(f"give launches, not a file: api.analyse({os.fspath(launches)!r}) reads them")
+    return (decode(_checked(launch)) for launch in ([launches] if isinstance(launches, Mapping) else launches))
+
+
+def _checked(launch: object) -> Mapping[str, Any]:
+    if not (isinstance(launch, Mapping) and "bound" in launch):
+        raise UserError(f"a launch is one of the records that `analyse` gives, not {reprlib.repr(launch)}")
+    return launch
 
 
 def _reading(**choice: Unpack[Choice]) -> of_files.Reading:
@@ -193,9 +238,7 @@ def _reading(**choice: Unpack[Choice]) -> of_files.Reading:
 
 def _to_place(launch: object) -> LaunchResult:
     """Only what placing it reads, since a scheduler asks many times."""
-    if not (isinstance(launch, Mapping) and "bound" in launch):
-        raise UserError(f"a launch is one of the records that `analyse` gives, not {reprlib.repr(launch)}")
-    return decode({key: launch.get(key) for key in ("device", "bound")})
+    return decode({key: _checked(launch).get(key) for key in ("device", "bound")})
 
 
 def _words(command: Report | Iterable[Report]) -> list[str]:

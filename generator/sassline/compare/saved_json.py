@@ -34,6 +34,8 @@ def read_json(path: Path) -> tuple[list[PackedLaunch], list[str]]:
     document = document if isinstance(document, dict) else {"kernels": document}
     if document.get("schema", SCHEMA) != SCHEMA:
         raise UserError(f"{path}: the JSON has schema {document['schema']!r:.40}, not {SCHEMA}: upgrade sassline")
+    if "left_out" in document:
+        raise UserError(f"{path}: this is a brief answer, which leaves out too much: save the JSON without --brief")
     launches, problems = document.get("kernels"), document.get("problems") or []
     if not (launches and isinstance(launches, list) and all(isinstance(one, PackedLaunch) for one in launches)):
         raise UserError(f"{path}: this JSON holds no launches as `sassline report --format json` writes them")

@@ -11,7 +11,7 @@ _NOTABLE_PCT = 5
 _THIN_FLOPS_PER_BYTE = 32
 """With 16-bit weights, about the size of the batch. GPUs turn compute-bound at some hundreds."""
 _DRAM_BOUND_PCT = 55
-_PROFILE = "sassline profile -o report -- python script.py"
+PROFILE = "sassline profile -o report -- python script.py"
 
 
 def notes(launches: Sequence[Launch], calls: Sequence[Call]) -> Iterator[str]:
@@ -26,7 +26,7 @@ def notes(launches: Sequence[Launch], calls: Sequence[Call]) -> Iterator[str]:
             "bytes (quantised weights) or a larger batch help."
         )
     if share := pct([launch for launch in launches if launch.origin.autotuning]):
-        yield f"{percent(share)} of the time is an autotuner's trials, which get no advice. Leave them out: {_PROFILE}"
+        yield f"{percent(share)} of the time is an autotuner's trials, which get no advice. Leave them out: {PROFILE}"
     if not any(launch.origin.library == PYTORCH or launch.origin.op for launch in launches):
         return
     if not any(launch.origin.shapes for launch in launches):
@@ -34,10 +34,10 @@ def notes(launches: Sequence[Launch], calls: Sequence[Call]) -> Iterator[str]:
         seen = f"{percent(share)} of the time is in PyTorch's pointwise and reduction kernels, some of which may fuse. "
         yield (
             f"{seen * (share >= _NOTABLE_PCT)}The report has no operators with their shapes, so unfused operators and "
-            f"attention cannot be found. Collect them with: {_PROFILE}"
+            f"attention cannot be found. Collect them with: {PROFILE}"
         )
     elif not any(launch.origin.source for launch in launches):
-        yield f"The report has no Python stacks, so no lines. Collect them with: {_PROFILE}"
+        yield f"The report has no Python stacks, so no lines. Collect them with: {PROFILE}"
 
 
 def _reads_weights(call: Call) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from sassline.render.text import printable
 from sassline.run.figures import FIGURES, named
 from sassline.run.results import LaunchResult
-from sassline.run.summary import summarise
+from sassline.run.summary import first_change, summarise
 from sassline_core.present.figures import Figure, value_at
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -40,6 +40,8 @@ def table(launches: Sequence[LaunchResult], summary: bool) -> Iterator[str]:
         for found, figure in zip(columns, _FIGURES, strict=True):
             if not found or "*" in figure.path:
                 found.update(dict.fromkeys(_cells(launch, figure)))
+    fixed = sum("*" not in figure.path for figure in _FIGURES)
+    columns.insert(fixed, dict.fromkeys(first_change(LaunchResult())))
     return _lines(list(chain.from_iterable(columns)), map(_launch_row, launches))
 
 
@@ -59,6 +61,7 @@ def _cells(launch: LaunchResult, figure: Figure) -> dict[str, Any]:
 def _launch_row(launch: LaunchResult) -> dict[str, Any]:
     return {
         **{column: value for figure in _FIGURES for column, value in _cells(launch, figure).items()},
+        **first_change(launch),
         "missing": "; ".join(f"{gap.analysis}: {gap.reason}" for gap in launch.missing),
         "nvtx": "; ".join("/".join(path) for path in launch.range_paths),
     }

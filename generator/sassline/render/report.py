@@ -22,9 +22,14 @@ class Style:
     summary: bool = False
     level: Level | None = None
     figure: Figure | None = None
+    brief: bool = False
 
     def __post_init__(self) -> None:
         """An option that the format would ignore is refused."""
+        if self.brief and self.form != Format.JSON:
+            raise UserError(f"--brief writes JSON, not {self.form}. Without it, the screen is the short answer to read")
+        if self.brief and (self.details or self.sass or self.summary):
+            raise UserError("--brief has a fixed size, with no room for --details, --sass or --summary")
         by_launch = (None, Format.SCREEN, Format.JSON, Format.HTML)
         for option, given, forms in (
             ("--details", self.details, by_launch),
@@ -42,6 +47,10 @@ class Style:
 
 def rendered(batch: Batch, style: Style, for_stdout: bool) -> str | bytes | Iterable[str]:
     launches = batch.launches
+    if style.brief:
+        from sassline.render import brief
+
+        return brief.written(brief.brief(launches, batch.problems))
     if style.form == Format.JSON:
         from sassline.render import json
 

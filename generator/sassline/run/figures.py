@@ -64,8 +64,8 @@ LAUNCH = (
     ),
     Figure(
         "instructions",
-        "With `--sass`, the same for every executed instruction, with its `offset` and `pc`, and in `counted_as` the rules "
-        "that counted its integer ops",
+        "With `--sass`, the same for every executed instruction, with its `offset` and `pc`, and in `counted_as` "
+        "the rules that counted its integer ops",
     ),
 )
 FIGURES = (

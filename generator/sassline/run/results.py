@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any, TypeVar
 
 from sassline.inputs.callers import Caller
@@ -167,6 +168,8 @@ def plain(value: Any) -> Any:
     """Records and their contents as dicts and lists."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
+    if isinstance(value, Enum):
+        return value.value
     if hasattr(value, "_asdict"):
         left_out = getattr(value, "left_out", ())
         return {field.rstrip("_"): plain(item) for field, item in value._asdict().items() if field not in left_out}

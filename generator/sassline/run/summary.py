@@ -4,9 +4,26 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from sassline.run.results import Identity, LaunchResult
+from sassline_core.base.places import SourceLine
 
 T = TypeVar("T")
 KernelKey = tuple[str, str | None, str | None]
+
+
+class _Change(NamedTuple):
+    cause: str
+    saves_pct: float | None
+    condition: str | None
+    source: SourceLine | None
+
+
+class _Advised(NamedTuple):
+    """What the verdict said of one launch."""
+
+    seconds: float
+    changes: tuple[_Change, ...]
+    unchecked: tuple[str, ...]
+    is_judged: bool
 
 
 class _Figures(NamedTuple):
@@ -19,6 +36,7 @@ class _Figures(NamedTuple):
     fewest_sms_range: tuple[int, int] | None
     achieved_pct: float | None
     tensor_cores: bool | None
+    advised: _Advised | None
 
 
 def kernel_key(launch: Identity) -> KernelKey:
@@ -36,6 +54,7 @@ def summarise(launches: Iterable[LaunchResult]) -> list[dict[str, Any]]:
             *((bound.class_, bound.unit, bound.fewest_sms, bound.fewest_sms_range) if bound else (None,) * 4),
             launch.occupancy.achieved_pct if launch.occupancy else None,
             launch.mma.tensor_cores if launch.mma else None,
+            _advised(launch),
         )
         kernels.setdefault(kernel_key(launch), []).append(figures)
     return [_summary(key, figures) for key, figures in kernels.items()]
@@ -64,6 +83,44 @@ def _summary(key: KernelKey, launches: Sequence[_Figures]) -> dict[str, Any]:
         "achieved_occupancy_pct": achieved
         and sum(pct * weight for pct, weight in zip(achieved, weights, strict=True)) / sum(weights),
         "tensor_cores": True if True in tensor else None if None in tensor else False,
+        **_first_change([each.advised for each in launches]),
+    }
+
+
+def first_change(launch: LaunchResult) -> dict[str, Any]:
+    """The columns that a kernel's summary has, of one launch."""
+    return _first_change([_advised(launch)])
+
+
+def _advised(launch: LaunchResult) -> _Advised | None:
+    if not ((verdict := launch.verdict) and launch.seconds):
+        return None
+    changes = tuple(_Change(one.cause, one.saves_pct, one.condition, one.source) for one in verdict.changes)
+    return _Advised(launch.seconds, changes, verdict.unchecked, bool(verdict.limit and not verdict.unchecked))
+
+
+def _first_change(launches: Sequence[_Advised | None]) -> dict[str, Any]:
+    """Of those that come first in some launch, the one with most time at stake there."""
+
+    def at_stake(launch: _Advised) -> float:
+        return launch.seconds * (launch.changes[0].saves_pct or 100)
+
+    known = list(filter(None, launches))
+    cause = saves_pct = condition = source = None
+    if flawed := [each for each in known if each.changes]:
+        cause = _heaviest([each.changes[0].cause for each in flawed], list(map(at_stake, flawed)))[0]
+        _, _, condition, source = max((one for one in flawed if one.changes[0].cause == cause), key=at_stake).changes[0]
+        looked = [each for each in known if cause not in each.unchecked]
+        saved = _all_known(next((one.saves_pct for one in each.changes if one.cause == cause), 0.0) for each in looked)
+        total = sum(each.seconds for each in looked)
+        saves_pct = saved and sum(pct * (each.seconds / total) for pct, each in zip(saved, looked, strict=True))
+    return {
+        "first_change": cause,
+        "first_change_saves_pct": saves_pct,
+        "first_change_condition": condition,
+        "first_change_file": source and source.file,
+        "first_change_line": source and source.line,
+        "all_checked": all(each and each.is_judged for each in launches),
     }
 
 

@@ -39,6 +39,12 @@ def command(
     ] = False,
     sass: Annotated[bool, typer.Option("--sass", help="Add every executed instruction, with its counts.")] = False,
     summary: Annotated[bool, typer.Option("--summary", help="Sum up the launches of each kernel.")] = False,
+    brief: Annotated[
+        bool,
+        typer.Option(
+            "--brief", help="For scripts and agents: JSON of at most 1.5 kB for a launch, or 12 kB for a program."
+        ),
+    ] = False,
     figure: Annotated[
         Figure | None,
         typer.Option(help="What an SVG, PNG or PDF shows; roofline is by main work. Default: integer."),
@@ -64,6 +70,7 @@ def command(
       sassline report profile.ncu-rep
       sassline report profile.ncu-rep -k regex:gemm --details
       sassline report *.ncu-rep --format json
+      sassline report profile.ncu-rep --brief
       sassline report profile.ncu-rep --summary -o kernels.csv
       sassline report profile.ncu-rep -o profile.html
       sassline report profile.ncu-rep --figure roofline -o roofline.svg
@@ -73,7 +80,8 @@ def command(
     from sassline.render.report import Style, rendered
     from sassline.run.batch import analyse_files
 
-    style = Style(form or named_by(target, Format), details, sass, summary, level, figure)
+    form = form or named_by(target, Format) or (Format.JSON if brief else None)
+    style = Style(form, details, sass, summary, level, figure, brief)
     request = replace(
         request,
         settings=request.settings._replace(slowdown_pct=slowdown),
