@@ -116,9 +116,9 @@ def draw_demo():
         "Predicted": (took * (1 - change.saves_pct / 100), COLOURS[5], f", {change.saves_pct:.0f}% saved"),
         "Measured": (1e6 * after.seconds, COLOURS[0], f", {Pair('', [], before, after).measured:.0f}% saved"),
     }
-    limit, finding = VERDICT.run(before).view.findings[:2]
+    view = VERDICT.run(before).view
     chart = Chart(
-        f"Verdict: {limit.text} {finding.title}: {finding.text}",
+        f"Verdict: {view.brief[-1]} {view.findings[1].title}: {view.findings[1].text}",
         Axis.linear("Time of a 4096 x 4096 transpose on an H100 [us]", 350),
         Axis.rows(list(bars)),
         bars=[Bar(row, 0, time, colour) for row, (time, colour, _) in enumerate(bars.values())],

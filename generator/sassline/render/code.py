@@ -1,19 +1,24 @@
 """A launch's source lines and SASS, for the terminal and the page."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from sassline.render import relevance
 from sassline.render.text import figure, place, some
 from sassline.run.code_rows import LABELS, CodeRow
 from sassline.run.results import LaunchResult
-from sassline_core.present.findings import Finding, Table
+from sassline_core.base.places import SourceLine
+from sassline_core.base.wording import percent
+from sassline_core.present.findings import HOT_SPOT, Finding, Marker, Table
+from sassline_core.present.verdict.stalls import stall_name
 
 NO_INSTRUCTIONS = "The report has no counts by instruction that this reader can show."
 
 
 def marked_places(finding: Finding) -> str:
+    """Unless its text names them all."""
     places = [place(marker.source) for marker in finding.markers if marker.source]
-    return f"At {some(places, 8)}" if places else ""
+    return "" if all(each in finding.text for each in places) else f"At {some(places, 8)}"
 
 
 def marked_lines(finding: Finding, launch: LaunchResult) -> list[tuple[str, str]]:
@@ -34,13 +39,34 @@ def findings_by_pc(launch: LaunchResult) -> dict[int | None, str]:
     titles = defaultdict[int | None, list[str]](list)
     for finding in launch.findings:
         for marker in finding.markers:
-            titles[marker.pc].append(finding.title)
+            titles[marker.pc].append(_title(finding, marker))
     return {pc: some(found) for pc, found in titles.items()}
 
 
-def hot_line_table(rows: Sequence[CodeRow]) -> Table:
-    columns = {"Line": [place(row.source) for row in rows], **_counts(rows)}
+def hot_line_table(launch: LaunchResult) -> Table:
+    """Those that stall most come first, then those that a finding marks."""
+    stalls, samples = defaultdict[SourceLine | None, list[str]](list), defaultdict[SourceLine | None, float](float)
+    for spot in (launch.verdict and launch.verdict.hot_spots) or ():
+        stalls[spot.source].append(f"{percent(spot.samples_pct)} {stall_name(spot)}")
+        samples[spot.source] += spot.samples_pct
+    titles = defaultdict[SourceLine | None, list[str]](list)
+    for finding in launch.findings:
+        for marker in finding.markers:
+            titles[marker.source].append(_title(finding, marker))
+    rows = sorted(launch.hot_lines or (), key=lambda row: (-samples[row.source], not titles[row.source]))
+    keys = [key for key in LABELS if relevance.matters(launch, key.partition("_")[0])]
+    columns = {
+        "Line": [place(row.source) for row in rows],
+        "Stalls": [", ".join(stalls[row.source]) for row in rows],
+        "Finding": [some(titles[row.source]) for row in rows],
+        **_counts(rows, keys),
+    }
     return _table("Hot source lines", columns, "Source", rows)
+
+
+def _title(finding: Finding, marker: Marker) -> str:
+    """A hot spot's second marker is on what it waits for."""
+    return "Waited for" if finding.title == HOT_SPOT and marker != finding.markers[0] else finding.title
 
 
 def instruction_table(rows: Sequence[CodeRow], findings: Mapping[int | None, str]) -> Table:
@@ -48,21 +74,21 @@ def instruction_table(rows: Sequence[CodeRow], findings: Mapping[int | None, str
         "Offset": [_offset(row.offset or 0) for row in rows],
         "Finding": [findings.get(row.pc, "") for row in rows],
         "Line": [place(row.source) if row.source else "" for row in rows],
-        **_counts(rows),
+        **_counts(rows, LABELS),
         "Counted as": [", ".join(row.counted_as or ()) for row in rows],
     }
     return _table("Instructions", columns, "SASS", rows)
 
 
 def code_tables(launch: LaunchResult) -> list[Table]:
-    tables = [hot_line_table(launch.hot_lines)] if launch.hot_lines else []
+    tables = [hot_line_table(launch)] if launch.hot_lines else []
     if launch.instructions:
         tables.append(instruction_table(launch.instructions, findings_by_pc(launch)))
     return tables
 
 
-def _counts(rows: Sequence[CodeRow]) -> dict[str, list[str]]:
-    used = (key for key in LABELS if any(row.columns.get(key) for row in rows))
+def _counts(rows: Sequence[CodeRow], keys: Iterable[str]) -> dict[str, list[str]]:
+    used = (key for key in keys if any(row.columns.get(key) for row in rows))
     return {
         "Warp instructions": [figure(row.warp_instructions) for row in rows],
         **{LABELS[key]: [figure(round(row.columns[key])) for row in rows] for key in used},

@@ -8,8 +8,7 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from sassline.pack.specs import SECTIONS
-from sassline.render import application, charts, code, private, text
+from sassline.render import application, charts, code, private, relevance, text
 from sassline.render.drawing.draw import draw
 from sassline.render.drawing.files import svg
 from sassline.render.formats import Figure
@@ -39,7 +38,7 @@ _templates.globals.update(
     numeric_columns=text.numeric_columns,
     origin=application.origin,
     pages=charts.pages,
-    sections=SECTIONS,
+    sections=relevance.sections,
     instructions=tables.instructions,
     version=__version__,
 )

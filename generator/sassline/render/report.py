@@ -23,6 +23,8 @@ class Style:
     level: Level | None = None
     figure: Figure | None = None
     brief: bool = False
+    asks_sms: bool = False
+    """The user set the allowed slowdown, and so wants each launch's fewest SMs."""
 
     def __post_init__(self) -> None:
         """An option that the format would ignore is refused."""
@@ -78,8 +80,8 @@ def rendered(batch: Batch, style: Style, for_stdout: bool) -> str | bytes | Iter
             return program.kernel_table(console, launches)
         return program.launch_table(console, launches, batch.names)
     is_many = len(launches) > _MOST_SCREENS and not (style.form or style.details or style.sass)
-    if style.summary or is_many:
+    if style.summary or (is_many and not launch.are_identical(launches)):
         return program.overview(console, launches, is_cut=not style.details)
     has_library = any(each.origin and each.origin.owner for each in launches)
     callers = program.for_callers(console, application(launches)) if has_library else ()
-    return chain(callers, launch.screens(console, launches, style.details))
+    return chain(callers, launch.screens(console, launches, style.details, style.asks_sms))

@@ -46,17 +46,27 @@ def shape(sizes: Sequence[int]) -> str:
     return re.sub(r"(x1)+$", "", "x".join(map(str, sizes)))
 
 
-def launch_facts(identity: Identity) -> list[str]:
+def workload(identity: Identity) -> list[str]:
+    """What it is, unless it is one kernel."""
     facts = [
         identity.workload if identity.workload != KERNEL else None,
         identity.contains and f"{counted(len(identity.contains), 'kernel')} ({some(identity.contains)})",
-        identity.seconds and duration(identity.seconds),
+    ]
+    return [fact for fact in facts if isinstance(fact, str)]
+
+
+def configuration(identity: Identity) -> list[str]:
+    facts = [
         identity.grid and f"grid {shape(identity.grid)}",
         identity.block and f"block {shape(identity.block)}",
         identity.device,
         identity.compute_capability and f"cc {identity.compute_capability}",
     ]
     return [fact for fact in facts if isinstance(fact, str)]
+
+
+def launch_facts(identity: Identity) -> list[str]:
+    return [*workload(identity), *[duration(identity.seconds)] * bool(identity.seconds), *configuration(identity)]
 
 
 def place(source: SourceLine | None) -> str:

@@ -1,6 +1,5 @@
 """The Source page's columns, by instruction and by source line."""
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Set
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from sassline_core.count.integer.work import work_of
 from sassline_core.host.registry import ANALYSES
 from sassline_core.launch.executed import executed_code
 from sassline_core.launch.launch import Launch
+from sassline_core.sass.sources import own_lines
 
 HOT_LINES = 10
 LABELS = {f"{name}_{key}": label for name, each in ANALYSES.items() for key, label in each.column_labels.items()}
@@ -65,14 +65,14 @@ def instructions(launch: Launch) -> tuple[CodeRow, ...]:
     )
 
 
-def hot_lines(launch: Launch) -> tuple[CodeRow, ...]:
-    """The source lines that executed the most instructions. Code without line information is one row."""
+def hot_lines(launch: Launch, marked: Set[SourceLine | None] = frozenset()) -> tuple[CodeRow, ...]:
+    """The user's lines that executed the most instructions, and the marked ones. Code without a line is one row."""
     executed = launch.once(executed_code)
     if executed is None:
         return ()
     warps: Counter[SourceLine | None] = Counter()
     pcs = defaultdict(list)
-    for pc, source, count in zip(executed.listing.pcs, executed.listing.sources, executed.warps, strict=True):
+    for pc, source, count in zip(executed.listing.pcs, executed.listing.once(own_lines), executed.warps, strict=True):
         if count:
             warps[source] += count
             pcs[source].append(pc)
@@ -86,7 +86,8 @@ def hot_lines(launch: Launch) -> tuple[CodeRow, ...]:
             warps[source],
             {key: sum(column.get(pc, 0) for pc in pcs[source]) for key, column in columns.items()},
         )
-        for source in heapq.nlargest(HOT_LINES, warps, warps.__getitem__)
+        for rank, (source, _) in enumerate(warps.most_common())
+        if rank < HOT_LINES or source in marked
     )
 
 

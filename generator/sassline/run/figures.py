@@ -58,8 +58,8 @@ LAUNCH = (
     ),
     Figure(
         "hot_lines",
-        "With `--details`, the 10 source lines that executed the most instructions: `source`, `text`, "
-        "`warp_instructions` and `columns`. Those are `integer_data_by_pc`, `integer_address_by_pc`, "
+        "With `--details`, the 10 source lines that executed the most instructions, and any that a finding marks: "
+        "`source`, `text`, `warp_instructions` and `columns`. Those are `integer_data_by_pc`, `integer_address_by_pc`, "
         "`integer_control_by_pc` and, where an MMA ran, `mma_tensor_ops`",
     ),
     Figure(

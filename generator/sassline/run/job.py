@@ -43,12 +43,12 @@ class Job:
     def _analyse(self, launch: SavedLaunch) -> tuple[LaunchResult, list[str]]:
         faults: list[str] = []
         result = analyse_launch(launch, faults.append)
+        markers = [marker for finding in result.findings for marker in finding.markers]
         if self.request.hot_lines and not faults:
-            result = replace(result, hot_lines=code_rows.hot_lines(launch))
+            result = replace(result, hot_lines=code_rows.hot_lines(launch, {marker.source for marker in markers}))
         if self.request.instructions and not faults:
             result = replace(result, instructions=code_rows.instructions(launch))
         if result.hot_lines or result.instructions:
-            pcs = {marker.pc for finding in result.findings for marker in finding.markers}
-            result = replace(result, marked=code_rows.instructions_at(launch, pcs))
+            result = replace(result, marked=code_rows.instructions_at(launch, {marker.pc for marker in markers}))
         where = f"{launch.origin.file}: launch {launch.origin.index}"
         return result, [f"{where}: {fault}; please report it" for fault in faults]

@@ -35,11 +35,13 @@ class Analysis(Record):
     metrics: tuple[Metric, ...]
     """Its section collects exactly these."""
     measure: "Callable[[Launch], tuple[Any, Sequence[Missing]]]"
-    view: "Callable[[Any], View]"
+    view: "Callable[..., View]"
     figures: tuple[Figure, ...]
     columns: Callable[[Launch], Mapping[str, Mapping[int, float]]] | None = None
     """Values by PC for the Source page."""
     column_labels: Mapping[str, str] = MappingProxyType({})
+    context: Callable[[Launch], object] | None = None
+    """What its view takes from other analyses, after the result."""
 
     def metric_name(self, key: str) -> str:
         return f"sassline__{self.key}_{key}"
@@ -58,7 +60,7 @@ class Analysis(Record):
             headline, missing = "profiling failed", [Missing(self.key, _FAILED, None)]
         if result is None:
             return unanswered(headline, *missing)
-        view = self.view(result)
+        view = self.view(result, self.context(launch)) if self.context else self.view(result)
         values = {**view.values, **header_values(self.figures, result)}
         findings = view.findings + _notes(missing, OK, view.is_answered)
         return Outcome(result, view._replace(findings=findings, values=values), tuple(missing))

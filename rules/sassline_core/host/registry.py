@@ -3,11 +3,13 @@
 from sassline_core.advice import occupancy_savings, verdict
 from sassline_core.analyses.bound import entry as bound
 from sassline_core.analyses.integer import entry as roofline
-from sassline_core.analyses.integer import main_work
+from sassline_core.analyses.integer import limits, main_work
 from sassline_core.analyses.mma import entry as tensor
 from sassline_core.analyses.occupancy import entry as occupancy
+from sassline_core.analyses.results import result_of
 from sassline_core.count.integer.roles import ROLES
 from sassline_core.host.analysis import Analysis
+from sassline_core.launch.launch import Launch
 from sassline_core.present import roofline as main_work_view
 from sassline_core.present.bound import figures as bound_figures
 from sassline_core.present.bound import view as bound_view
@@ -19,6 +21,13 @@ from sassline_core.present.occupancy import figures as occupancy_figures
 from sassline_core.present.occupancy import view as occupancy_view
 from sassline_core.present.verdict import figures as verdict_figures
 from sassline_core.present.verdict import view as verdict_view
+from sassline_core.present.verdict.rates import Rates
+
+
+def _rates(launch: Launch) -> Rates:
+    main, counted = result_of(launch, main_work.measure), result_of(launch, roofline.measure)
+    return Rates(launch.seconds, main, counted, main.memory if main else limits.memory_uses(launch, None))
+
 
 VERDICT = Analysis(
     verdict.KEY,
@@ -28,6 +37,7 @@ VERDICT = Analysis(
     verdict.measure,
     verdict_view.view,
     verdict_figures.FIGURES,
+    context=_rates,
 )
 INTEGER = Analysis(
     roofline.KEY,

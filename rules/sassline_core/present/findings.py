@@ -9,6 +9,7 @@ from sassline_core.base.records import Record
 OK, ADVICE, WARNING = "ok", "advice", "warning"
 NOT_MEASURED = "Not measured"
 """The title of the finding that tells of a gap."""
+HOT_SPOT = "Hot spot"
 
 
 class Marker(Record):
@@ -48,6 +49,6 @@ class View(Record):
     series: Mapping[str, Mapping[str, float]] = MappingProxyType({})
     """The bars of each bar chart, by label, in drawing order. A negative one is a step down from the bar before."""
     brief: tuple[str, ...] = ()
-    """The answer in a sentence or two, for the default screen. Where room is short, only the first is shown."""
+    """The answer in a sentence, for the default screen, then what to add where the section matters to the launch."""
     is_answered: bool = False
     """Whatever is missing from the result does not bear on that answer, and so is background."""

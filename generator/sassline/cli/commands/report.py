@@ -54,9 +54,13 @@ def command(
         typer.Option(help="A figure's traffic. Default: every level for one launch, and dram for several."),
     ] = None,
     slowdown: Annotated[
-        float,
-        typer.Option(metavar="PCT", parser=percentage, help="How much slower a kernel may run on its fewest SMs."),
-    ] = _SLOWDOWN_PCT,
+        float | None,
+        typer.Option(
+            metavar="PCT",
+            parser=percentage,
+            help=f"Give the fewest SMs on which each kernel runs at most this much slower. Default: {_SLOWDOWN_PCT:g}.",
+        ),
+    ] = None,
     refine_with: Annotated[
         Path | None, typer.Option(metavar="REPORT", help="The same program on another number of SMs.")
     ] = None,
@@ -81,10 +85,10 @@ def command(
     from sassline.run.batch import analyse_files
 
     form = form or named_by(target, Format) or (Format.JSON if brief else None)
-    style = Style(form, details, sass, summary, level, figure, brief)
+    style = Style(form, details, sass, summary, level, figure, brief, asks_sms=slowdown is not None)
     request = replace(
         request,
-        settings=request.settings._replace(slowdown_pct=slowdown),
+        settings=request.settings._replace(slowdown_pct=_SLOWDOWN_PCT if slowdown is None else slowdown),
         refine_with=refine_with,
         hot_lines=details or style.form == Format.HTML,
         instructions=sass,

@@ -12,10 +12,10 @@ SECTION = Section(
     order=18,
     pages=(
         Page(
-            "Forms and Paths",
+            "MMAs and Work",
             (
-                Bars("Each MMA Form Against Its Peak", "form_peak_pct", "Form", "Share of its own peak [%]", 100),
-                Bars("Work by Path", "work_gop", "Path", "Operations [Gop]"),
+                Bars("Each MMA Against Its Peak", "form_peak_pct", "MMA", "Share of its own peak [%]", 100),
+                Bars("Work by Type", "work_gop", "Type", "Operations [Gop]"),
             ),
         ),
     ),

@@ -67,8 +67,16 @@ def kernels(program: Program) -> Table:
         kernel, name = group.kernel, KernelName(row[0], group.link, group, _full_name(launch))
         time, share, launches, limit, _, *rest = _timed(row, kernel.seconds, kernel.time_pct)
         work = _main_work(program.launches_of(group))
-        rows.append((name, time, share, launches, limit, *work, *rest))
-    return Table(table.title, (*table.header[:5], *_MAIN_WORK, *table.header[6:]), tuple(rows))
+        rows.append((name, time, share, launches, _floor(program.launches_of(group)), limit, *work, *rest))
+    header = (*table.header[:4], "Floor", table.header[4], *_MAIN_WORK, *table.header[6:])
+    return Table(table.title, header, tuple(rows))
+
+
+def _floor(launches: Iterable[LaunchResult]) -> Number:
+    """Of all of them together, and so unknown if one's is."""
+    floors = [launch.verdict.floor_seconds if launch.verdict else None for launch in launches]
+    total = None if None in floors else sum(filter(None, floors))
+    return Number(duration(total), total)
 
 
 def _full_name(launch: LaunchResult) -> str:

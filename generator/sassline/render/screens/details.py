@@ -1,4 +1,4 @@
-"""All that the sections say of one launch."""
+"""All that the sections say of one launch. Only those that matter to it have their tables and charts."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,11 +6,11 @@ from rich import table as grids
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from sassline.pack.specs import SECTIONS
+from sassline.pack.specs.bound import SLOWDOWN
 from sassline.pack.specs.model import Bars, Section
-from sassline.render import code, roofline, text
+from sassline.render import code, relevance, roofline, text
 from sassline.render.charts import pages, spans
-from sassline.render.screens.brief import finding_text, in_order
+from sassline.render.screens.brief import finding_text
 from sassline.render.terminal import indented, inert, table
 from sassline.run.results import LaunchResult
 from sassline_core.present.findings import Finding, View
@@ -18,25 +18,25 @@ from sassline_core.present.findings import Finding, View
 _BAR_WIDTH = 40
 
 
-def sections(kernel: LaunchResult) -> Iterator[RenderableType]:
-    by_key = {section.analysis.key: section for section in SECTIONS}
-    for key in in_order(kernel):
-        yield from _section(by_key[key], kernel.views[key], kernel)
+def sections(kernel: LaunchResult, with_sms: bool) -> Iterator[RenderableType]:
+    for section in relevance.sections(kernel):
+        view = kernel.views[section.analysis.key]
+        yield from ("", Text.assemble((f"{section.analysis.title}: ", "bold"), inert(view.headline)))
+        if values := text.header(section, view):
+            yield indented(_header(values))
+        matters = relevance.matters(kernel, section.analysis.key)
+        for finding in view.findings:
+            yield from _finding(finding if matters else finding._replace(table=None), kernel)
+        if matters:
+            yield from _charts(section, view, with_sms)
 
 
-def _section(section: Section, view: View, kernel: LaunchResult) -> Iterator[RenderableType]:
-    yield ""
-    yield Text.assemble((f"{section.analysis.title}: ", "bold"), inert(view.headline))
-    if values := text.header(section, view):
-        yield indented(_header(values))
-    for finding in view.findings:
-        yield from _finding(finding, kernel)
+def _charts(section: Section, view: View, with_sms: bool) -> Iterator[RenderableType]:
     for chart in (chart for charts in pages(section, view).values() for chart in charts):
-        if isinstance(chart, Bars):
-            title = inert(f"{chart.title}: {chart.axis}", "bold")
-            yield from ("", indented(Group(title, _bars(chart, view))))
-        else:
+        if not isinstance(chart, Bars):
             yield from ("", indented(inert(chart.title, "bold")), indented(table(roofline.as_table(chart))))
+        elif len(view.series[chart.key]) > 1 and (with_sms or chart is not SLOWDOWN):
+            yield from ("", indented(Group(inert(f"{chart.title}: {chart.axis}", "bold"), _bars(chart, view))))
 
 
 def _header(values: Sequence[tuple[str, str]]) -> grids.Table:

@@ -4,7 +4,7 @@ from sassline_core.analyses.bound import classes
 from sassline_core.analyses.bound.classes import LATENCY, SMALL
 from sassline_core.analyses.bound.entry import Bound
 from sassline_core.analyses.bound.intensity import INSTRUCTIONS, Intensity
-from sassline_core.base.wording import counted, listed, percent, scaled
+from sassline_core.base.wording import counted, listed, ops_unit, percent, scaled
 from sassline_core.hardware.units import BUSY_PCT, COMPUTE, UNITS
 from sassline_core.model import scaling
 from sassline_core.present.figures import significant
@@ -25,12 +25,10 @@ DOUBTS = {
     scaling.LOCKED_CLOCK: "It was profiled at a locked clock, and the model was validated only at free ones: profile "
     "with --clock-control none.",
 }
-_THRESHOLDS = Finding(
-    "Thresholds",
+THRESHOLDS = (
     f"The class is compute or memory when the busiest unit is at {BUSY_PCT:.0f}% of its peak or more. Below "
     f"that it is small with fewer blocks than {classes.FEW_BLOCKS_PER_SM:.0%} of the SMs or a time under "
-    f"{scaled(classes.SHORT_SECONDS, 's')}, and latency otherwise.",
-    detail=True,
+    f"{scaled(classes.SHORT_SECONDS, 's')}, and latency otherwise."
 )
 
 
@@ -48,7 +46,7 @@ def view(result: Bound) -> View:
     if result.intensity:
         findings.append(_intensity(result.intensity, result.class_))
     is_answered = bool(result.class_ and result.fewest_sms)
-    return View(headline, (*findings, _THRESHOLDS), series=series, brief=_brief(result), is_answered=is_answered)
+    return View(headline, tuple(findings), series=series, brief=_brief(result), is_answered=is_answered)
 
 
 def _brief(result: Bound) -> tuple[str, ...]:
@@ -79,7 +77,7 @@ def _class(result: Bound) -> Finding:
     if result.unit:
         title, text = f"{busiest.side.capitalize()} bound", _binding(result)
     elif result.class_ == LATENCY:
-        title, text = "Latency bound", f"{most}. The Verdict says what warps wait on."
+        title, text = "Latency bound", f"{most}. The Verdict has the stall reasons."
     elif result.class_ == SMALL:
         title, text = "Small", f"{_smallness(result)}, and {most}."
     else:
@@ -131,7 +129,7 @@ def _sms(result: Bound) -> Finding | None:
 
 
 def _intensity(ridge: Intensity, decided: str | None) -> Finding:
-    work = "thread instructions" if ridge.work == INSTRUCTIONS else f"{_path_name(ridge.work)} ops"
+    work = "thread instructions" if ridge.work == INSTRUCTIONS else f"{_path_name(ridge.work)} {ops_unit(ridge.work)}s"
     is_above = ridge.per_byte > ridge.ridge_per_byte
     text = (
         f"Intensity is {significant(ridge.per_byte)} {work} per {ridge.level.upper()} byte, "

@@ -32,13 +32,19 @@ def view(result: Integer) -> View:
     return View(_headline(result), findings, _roofline(result), series, _brief(result), bool(result.widths))
 
 
+def works_on_data(result: Integer | None) -> bool:
+    """False where nearly all its ops are known to compute addresses or to steer."""
+    data = result.ops_by_role[DATA] if result else None
+    return data is None or not (result and result.total_ops) or 100 * data >= _LITTLE_DATA_PCT * result.total_ops
+
+
 def _brief(result: Integer) -> tuple[str, ...]:
-    data = result.ops_by_role[DATA]
-    if result.total_ops and data is not None and 100 * data < _LITTLE_DATA_PCT * result.total_ops:
-        return (f"{scaled(result.total_ops, 'op')}, {'nearly ' * bool(data)}all for addresses and control.",)
-    if (lost := result.lanes_lost_pct or 0) >= _DIVERGENT_PCT:
-        return _amount(result), f"{percent(lost)} of the lanes were off."
-    return (_amount(result),)
+    if not works_on_data(result):
+        nearly = "nearly " * bool(result.ops_by_role[DATA])
+        return (f"{scaled(result.total_ops or 0, 'op')}, {nearly}all for addresses and control.",)
+    lost = result.lanes_lost_pct or 0
+    lanes = f"{percent(lost)} of the lanes were inactive." * (lost >= _DIVERGENT_PCT)
+    return tuple(filter(None, (_amount(result), _speed(result), lanes)))
 
 
 def _headline(result: Integer) -> str:
@@ -71,12 +77,11 @@ def _roofline(result: Integer) -> dict[str, float | str | None]:
 
 
 def _rate(result: Integer) -> Finding:
-    sentences, ranked = [_amount(result)], result.limits
+    sentences, ranked = [_amount(result), _speed(result)], result.limits
     if ranked:
         sentences.append(f"The busiest unit is {ranked[0].label}, at {percent(ranked[0].pct)}.")
-    if result.lanes_lost_pct is not None:
-        lost = percent(result.lanes_lost_pct) if result.lanes_lost_pct else "None"
-        sentences.append(f"{lost[0].upper()}{lost[1:]} of the integer lanes were off, by divergence or predication.")
+    if lost := result.lanes_lost_pct:
+        sentences.append(f"Divergence or predication left {percent(lost)} of the integer lanes inactive.")
     if (uncertain := result.uncertain_width_pct or 0) >= 1:
         sentences.append(f"For {percent(uncertain)} of the ops, the code does not tell 64 bits from two of 32.")
     if (mma := result.tensor) and mma.ops:
@@ -85,7 +90,7 @@ def _rate(result: Integer) -> Finding:
         sentences.append(f"Apart from that, integer MMA ran at {scaled(mma.ops_per_second, 'op/s')}{share}.")
     if result.weights != DEFAULT:
         sentences.append(f"Weights: {result.weights}.")
-    return Finding("Rate", " ".join(sentences))
+    return Finding("Rate", " ".join(filter(None, sentences)))
 
 
 def _amount(result: Integer) -> str:
@@ -97,10 +102,14 @@ def _amount(result: Integer) -> str:
     if (data := result.ops_by_role[DATA]) is not None:
         widths = [width.upper() for width, ops in (result.ops[DATA] or {}).items() if ops >= data / 100 > 0]
         amount += f", {percent(100 * data / result.total_ops)} on data ({listed(widths)})" if data else ", none on data"
-    if result.ops_per_second is None or result.ceiling_ops_per_second is None:
-        return f"{amount}."
+    return f"{amount}."
+
+
+def _speed(result: Integer) -> str:
+    if not result.ops_per_second or result.ceiling_ops_per_second is None:
+        return ""
     return (
-        f"{amount}, at {scaled(result.ops_per_second, 'op/s')}: {percent(result.ceiling_pct or 0)} of the "
+        f"{scaled(result.ops_per_second, 'op/s')} is {percent(result.ceiling_pct or 0)} of the "
         f"{scaled(result.ceiling_ops_per_second, 'op/s')} that this instruction mix allows."
     )
 
@@ -132,7 +141,7 @@ def _cautions(result: Integer) -> list[Finding]:
 
 
 def _details(result: Integer) -> list[Finding]:
-    if result.ops_by_kind_and_pipe is None:
+    if result.ops_by_kind_and_pipe is None or not works_on_data(result):
         return []
     rows = []
     for kind, pipe, amount in result.ops_by_kind_and_pipe:

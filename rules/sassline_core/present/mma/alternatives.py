@@ -47,5 +47,5 @@ def faster_form(result: Mma) -> Iterator[Finding]:
     """For the form with most ops that has one."""
     for use in result.forms:
         if use.faster:
-            yield Finding("Faster form", phrases.comparison(use, use.faster))
+            yield Finding("Faster MMA", phrases.comparison(use, use.faster))
             return

@@ -13,7 +13,7 @@ from sassline_core.present.findings import Finding, Table
 
 _REASONS = {
     rooflines.NO_WORK: "no such work",
-    rooflines.OTHER_PATH: "work on another path",
+    rooflines.OTHER_PATH: "ran on other units",
     rooflines.UNCOUNTED_TRAFFIC: "traffic not counted",
     rooflines.NO_TRAFFIC: "no such traffic",
     rooflines.NOT_COLLECTED: "not collected",
@@ -31,7 +31,7 @@ def work_finding(result: Mma) -> Iterator[Finding]:
         share, amount = result.work_pct[path], scaled(ops, ops_unit(path))
         parts.append(f"{phrases.path(path)} {amount}{'' if share is None else f' ({percent(share)})'}")
     text = f"Its work is {listed(parts)}.{_intensities(result)}"
-    yield Finding("Work by path", text, detail=len(ran) == 1)
+    yield Finding("Work by type", text, detail=len(ran) == 1)
 
 
 def _intensities(result: Mma) -> str:

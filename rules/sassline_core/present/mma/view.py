@@ -82,7 +82,8 @@ def _label(use: FormUse) -> str:
 
 def _verdict(result: Mma) -> Finding:
     mmas = result.mmas
-    table = Table("MMA forms", _HEADER, tuple(map(_row, result.forms))) if result.forms else None
+    is_all_said = len(result.forms) == len(mmas) <= 1 and not result.emulated
+    table = None if is_all_said else Table("MMA instructions", _HEADER, tuple(map(_row, result.forms)))
     described = [_sentence(use) for use in mmas[:_FORMS_IN_TEXT]]
     if len(mmas) > _FORMS_IN_TEXT:
         described.append(f"And {counted(len(mmas) - _FORMS_IN_TEXT, 'other MMA opcode')}.")

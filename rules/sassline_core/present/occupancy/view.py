@@ -15,6 +15,8 @@ from sassline_core.present.occupancy.limit_text import LABELS, exact
 _UNEVEN_SMS = (causes.TAIL, causes.UNEVEN_BLOCKS, causes.CLUSTERS)
 """One change of the verdict stands for all three."""
 _WITHIN_NOISE = 1.01
+_AMPLE_PCT = 75
+"""From here up, a loss that costs no time is not worth a word."""
 
 
 def view(found: Occupancy) -> View:
@@ -40,7 +42,11 @@ def _brief(found: Occupancy) -> tuple[str, ...]:
     if found.device_pct and found.device_pct <= (found.achieved_pct or 100) - NEGLIGIBLE_POINTS:
         first += f", {percent(found.device_pct)} of the device filled"
     if cause := main_label(found):
-        return (f"{first}. Main cause: {cause}{', which costs little time' * _is_harmless(found)}.",)
+        is_ample = (found.device_pct or found.achieved_pct or found.theoretical_pct) >= _AMPLE_PCT
+        is_harmless = _is_harmless(found)
+        if (is_ample and is_harmless) or (found.main_cause == causes.UNEXPLAINED and not found.matters):
+            return (f"{first}.",)
+        return (f"{first}. Main cause: {cause}{', which costs little time' * (is_harmless and _is_estimated(found))}.",)
     is_inconsistent = found.achieved_pct is not None and found.waterfall is None
     return (f"{first}, so the measurement is inconsistent." if is_inconsistent else f"{first}.",)
 
@@ -93,6 +99,13 @@ def _is_harmless(found: Occupancy) -> bool:
     alike = _UNEVEN_SMS if found.main_cause in _UNEVEN_SMS else (found.main_cause,)
     most = max((pct for cause, pct in saved.items() if cause in alike), default=WORTHWHILE_PCT)
     return not found.matters or most < WORTHWHILE_PCT
+
+
+def _is_estimated(found: Occupancy) -> bool:
+    """Whether the time that the main cause costs was worked out. A cause with no remedy on record saves 0."""
+    if found.main_cause in found.limiters:
+        return bool(found.changes) and all(change.time_saved_pct is not None for change in found.changes)
+    return bool((found.time_saved_pct or {}).get(found.main_cause or ""))
 
 
 def _worth(found: Occupancy) -> str:

@@ -7,7 +7,7 @@ from sassline_core.advice.verdict import Verdict
 from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import located, percent
 from sassline_core.model.policies import AT_THE_FLOOR, NOTABLE_PCT
-from sassline_core.present.findings import Finding, Marker
+from sassline_core.present.findings import HOT_SPOT, Finding, Marker
 
 GROUPS = {
     "memory": "global memory (long scoreboard)",
@@ -21,22 +21,22 @@ GROUPS = {
     "constants": "constants",
     "sleep": "sleep",
 }
-_WAITS_FOR = {
-    "long_scoreboard": "a load from global or local memory",
-    "short_scoreboard": "shared memory, a shuffle or a special function",
+_STALLS_ON = {
+    "long_scoreboard": "a global or local load",
+    "short_scoreboard": "shared memory or a special function",
     "barrier": "the block's other warps",
-    "membar": "earlier writes to become visible",
-    "wait": "the result of the instruction before",
-    "mio_throttle": "room in the queue to shared memory",
-    "lg_throttle": "room in the queue to L1",
-    "tex_throttle": "room in the texture queue",
+    "membar": "a memory fence",
+    "wait": "the fixed latency of an earlier instruction",
+    "mio_throttle": "a full queue to shared memory",
+    "lg_throttle": "a full queue to L1",
+    "tex_throttle": "a full texture queue",
     "math_pipe_throttle": "a busy math pipe",
     "dispatch_stall": "the dispatcher or the register file",
     "drain": "its stores, before it can exit",
     "no_instructions": "instruction fetch",
     "branch_resolving": "a branch's target",
     "imc_miss": "a constant that missed its cache",
-    "sleeping": "the end of a sleep",
+    "sleeping": "a sleep",
 }
 _ACRONYMS = ("mio", "lg", "imc", "gmma")
 _SHOWN_BY_DEFAULT = 2
@@ -50,22 +50,24 @@ def findings(result: Verdict) -> Iterator[Finding]:
     """A kernel at its floor stalls too, so there they are background."""
     is_at_floor = (result.floor_pct or 0) >= 100 * AT_THE_FLOOR
     for rank, spot in enumerate(result.hot_spots or ()):
-        awaited = spot.engine or _WAITS_FOR.get(spot.reason)
-        why = stall_name(spot) + (f", waiting for {awaited}" if awaited else "")
-        origin = (
-            ""
-            if spot.waits_for in (None, spot.source) or (spot.reason == "barrier" and not spot.engine)
-            else _at(spot.waits_for)
-        )
-        text = f"{percent(spot.samples_pct)} of the samples{_at(spot.source)}: {why}{origin}."
-        markers = [Marker(spot.pc, spot.source, f"Hot spot: {text}")]
-        if spot.waits_for_pc is not None:
+        here, share = _place(spot.source, spot.offset), f"{stall_name(spot)}, {percent(spot.samples_pct)} of samples"
+        awaited = spot.engine or _STALLS_ON.get(spot.reason)
+        on = f" on {awaited}" if awaited else ""
+        markers = []
+        if (
+            spot.waits_for_pc is not None
+            and spot.waits_for_offset is not None
+            and (spot.engine or spot.reason != "barrier")
+        ):
+            there = _place(spot.waits_for, spot.waits_for_offset)
+            on += f" at {there}" * (there != here)
             markers.append(
-                Marker(spot.waits_for_pc, spot.waits_for, f"{percent(spot.samples_pct)} of the samples wait for this.")
+                Marker(spot.waits_for_pc, spot.waits_for, f"The hot spot at {here} waits for this ({share}).")
             )
+        markers.insert(0, Marker(spot.pc, spot.source, f"{HOT_SPOT}: stalls{on} ({share})."))
         is_minor = is_at_floor or rank >= _SHOWN_BY_DEFAULT or spot.samples_pct < NOTABLE_PCT
-        yield Finding("Hot spot", text, markers=tuple(markers), detail=is_minor)
+        yield Finding(HOT_SPOT, f"{here} stalls{on} ({share}).", markers=tuple(markers), detail=is_minor)
 
 
-def _at(line: SourceLine | None) -> str:
-    return f" at {located(*line)}" if line else ""
+def _place(line: SourceLine | None, offset: int) -> str:
+    return located(*line) if line else f"SASS offset {offset:#06x}"

@@ -11,7 +11,8 @@ from sassline_core.model.demand import LATENCY, LAUNCH_RATE
 from sassline_core.model.policies import AT_THE_FLOOR, NOTABLE_PCT, WORTHWHILE_PCT
 from sassline_core.present.findings import ADVICE, Finding, Marker, View
 from sassline_core.present.roofline import work_label
-from sassline_core.present.verdict import stalls
+from sassline_core.present.verdict import rates, stalls
+from sassline_core.present.verdict.rates import Rates
 
 LIMITS = {
     **{key: unit.label for key, unit in UNITS.items()},
@@ -21,25 +22,31 @@ LIMITS = {
     LAUNCH_OVERHEAD: "the fixed time around a launch",
 }
 _NOTABLE_WAIT_PCT = 15
-_SHOWN_BY_DEFAULT = 3
 _SCATTERED = {"dram": "scattered sectors fill it", "l2": "scattered sectors fill it", "l2_slice": "atomics queue there"}
 
 
-def view(result: Verdict) -> View:
-    limit, first = " ".join(filter(None, (_limit(result), _floor(result)))), result.first
-    if first and first.cause == DEBUG_BUILD.cause:
-        limit = "This is a debug build, whose time says little about the real one."
-    changes = [_change(change, rank >= _SHOWN_BY_DEFAULT) for rank, change in enumerate(result.changes)]
-    answer = Finding("Limit", f"{limit} {_no_change(result)}".strip())
-    findings = (answer, *changes, *stalls.findings(result), *_notes(result))
+def view(result: Verdict, achieved: Rates) -> View:
+    first = result.first
+    if is_debug_build(result):
+        brief: tuple[str, ...] = ("This is a debug build, whose time says little about the real one.",)
+    else:
+        brief = rates.sentence(achieved), _floor(result, achieved), f"{_limit(result)} {_no_change(result)}".strip()
+    changes = (_change(change, result.limit) for change in result.changes)
+    findings = (Finding("Summary", " ".join(brief)), *changes, *stalls.findings(result), *_notes(result))
     savings = {LABELS[change.cause]: change.saves_pct for change in result.changes if change.saves_pct}
+    if result.floor_pct is not None:
+        savings["Reaching the floor"] = 100 - result.floor_pct
     if first:
         headline = _lower(LABELS[first.cause]) + (f": {percent(first.saves_pct)}" if first.saves_pct else "")
     else:
         headline = (
             "not all checked" if result.unchecked else "at its roof" if _is_at_its_roof(result) else "no known change"
         )
-    return View(headline, findings, series={"savings": savings or {"No change": 0.0}}, brief=(limit,))
+    return View(headline, findings, series={"savings": savings or {"No change": 0.0}}, brief=brief)
+
+
+def is_debug_build(result: Verdict | None) -> bool:
+    return bool(result and result.first and result.first.cause == DEBUG_BUILD.cause)
 
 
 def floor_name(by: str) -> str:
@@ -83,34 +90,38 @@ def _waits(result: Verdict) -> str:
     return " Profile with --set full to see stall reasons." if len(waits or ()) <= 1 else ""
 
 
-def _floor(result: Verdict) -> str | None:
+def _floor(result: Verdict, achieved: Rates) -> str:
     if result.floor_seconds is None or result.floor_by is None or result.floor_pct is None:
-        return None
+        lacking = "DRAM traffic" if achieved.main and achieved.main.roof_pct else "the rate and peak of its arithmetic"
+        return f"How fast the same work could run is unknown without {lacking}."
     waste, by = result.dram_waste_pct or 0, floor_name(result.floor_by)
     without = f", without the {percent(waste)} of DRAM's traffic that is waste" * (waste >= NOTABLE_PCT)
     if result.floor_pct >= 100 - WORTHWHILE_PCT:
         return f"It is at its floor, which {by} sets{without}."
-    return f"The same work could take about {scaled(result.floor_seconds, 's')}, set by {by}{without}."
+    return f"The same work could take about {scaled(result.floor_seconds, 's')}, the floor that {by} sets{without}."
+
+
+def _is_near_floor(result: Verdict) -> bool:
+    return (result.floor_pct or 0) >= 100 * AT_THE_FLOOR
 
 
 def _is_at_its_roof(result: Verdict) -> bool:
-    return result.floor_by != "dram" and (result.floor_pct or 0) >= 100 * AT_THE_FLOOR
+    return result.floor_by != "dram" and _is_near_floor(result)
 
 
 def _no_change(result: Verdict) -> str:
     if result.changes:
         return ""
-    saving = f"would save {WORTHWHILE_PCT:.0f}% of the time"
     if result.unchecked:
-        return f"Not every cause could be looked for, and none of the others {saving}."
+        return "No change was found, but not every cause could be checked."
     if result.limit == "dram" and result.busiest_pct >= SATURATED_PCT:
         return "Only moving fewer bytes helps: smaller types, or fusing it with the kernels around it."
     if _is_at_its_roof(result) and result.limit != LAUNCH_OVERHEAD:
         return "Nothing is worth changing, short of doing less arithmetic."
-    return f"No known change applies: none that sassline looks for {saving}."
+    return f"No known change applies: none would save {WORTHWHILE_PCT:.0f}% of the time."
 
 
-def _change(change: Change, is_minor: bool) -> Finding:
+def _change(change: Change, limit: str | None) -> Finding:
     label = LABELS[change.cause]
     if change.saves_pct is None or change.saves_pct_range is None:
         return Finding(label, change.advice, ADVICE)
@@ -118,21 +129,23 @@ def _change(change: Change, is_minor: bool) -> Finding:
     place = f", at {located(*change.source)}" if change.source else ""
     provided = f", if {change.condition}" if change.condition else ""
     if change.next_limit:
-        text = f"Saves {saving}{place}{provided}. {change.advice} Next limit: {LIMITS[change.next_limit]}."
+        then = f" Next limit: {LIMITS[change.next_limit]}." * (change.next_limit != limit)
+        text = f"Saves {saving}{place}{provided}. {change.advice}{then}"
     else:
         text = f"May save {saving}{place}{provided}, unless a unit that was not measured is full. {change.advice}"
-    marked = f"{label}: {saving}, over all such places. {change.advice}"
+    marked = f"{label}: fixing all such places saves {saving}{provided}. {change.advice}"
     markers = tuple(Marker(site.pc, site.source, marked) for site in change.sites)
-    return Finding(label, text, ADVICE, change.saves_pct, markers=markers, detail=is_minor)
+    return Finding(label, text, ADVICE, change.saves_pct, markers=markers)
 
 
 def _notes(result: Verdict) -> Iterator[Finding]:
-    if result.changes and (left := result.unexplained_pct or 0) >= NOTABLE_PCT:
-        yield Finding(
-            "Unexplained", f"{percent(left)} of the time lies above the floor, and no known change accounts for it."
-        )
+    if (left := result.unexplained_pct or 0) >= NOTABLE_PCT and (result.changes or not _is_near_floor(result)):
+        text = f"{percent(left)} of the time is above the floor, and no known change removes it."
+        yield Finding("Unexplained", text)
     if len(result.changes) > 1:
-        yield Finding("Together", "Savings do not add up: make the first change, then profile again.", detail=True)
+        yield Finding("Order", "Savings do not add up: make the first change, then profile again.", detail=True)
     if result.harmless:
         names = listed([_lower(LABELS[cause]) for cause in result.harmless])
-        yield Finding("Harmless", f"Present, but worth under {WORTHWHILE_PCT:.0f}% of the time: {names}.", detail=True)
+        yield Finding(
+            "Harmless", f"Also present, but worth under {WORTHWHILE_PCT:.0f}% of the time: {names}.", detail=True
+        )
