@@ -37,6 +37,12 @@ Installs = Annotated[
         "--ncu", metavar="PATH", help="An ncu program or its folder; may be repeated. Default: every one that is found."
     ),
 ]
+TargetOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--target", metavar="SM", help="Only the compiled code that this GPU would load: sm_90 or 9.0. Repeatable."
+    ),
+]
 
 
 def percentage(text: str) -> float:

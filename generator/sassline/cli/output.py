@@ -7,12 +7,15 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from sassline import files
 from sassline.errors import UserError
+
+if TYPE_CHECKING:
+    from sassline.render.document import Part
 
 BAD_INPUT = 2
 
@@ -76,6 +79,18 @@ def check_target(target: Path, inputs: Iterable[Path]) -> None:
 
 def as_json(document: dict[str, Any]) -> str:
     return json.dumps(document, indent=1, allow_nan=False) + "\n"
+
+
+def show(parts: Iterable["Part"]) -> None:
+    from sassline.render import document, terminal
+
+    sys.stdout.writelines(terminal.written(terminal.console_for(sys.stdout), document.Document(list(parts))))
+
+
+def show_json(**fields: object) -> None:
+    from sassline.run.results import SCHEMA, plain
+
+    print(as_json(plain({"schema": SCHEMA, **fields})), end="")
 
 
 def deliver(content: str | bytes | Iterable[str], target: Path | None) -> None:

@@ -4,17 +4,14 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePath
-from typing import TextIO
-
-from rich.console import RenderableType
-from rich.text import Text
 
 from sassline.builds import wording
 from sassline.builds.kernels import CODE, OCCUPANCY, Entry
 from sassline.builds.loops import Loop
 from sassline.inputs import names
 from sassline.inputs.binaries.targets import Target
-from sassline.render import terminal, text
+from sassline.render import text
+from sassline.render.document import Heading, Part, Tone, Toned
 from sassline.run.results import SCHEMA, plain
 from sassline_core.base.errors import describe
 from sassline_core.base.wording import counted, listed, some
@@ -41,7 +38,7 @@ def as_json(entries: Iterable[Entry], problems: Sequence[str]) -> Iterator[str]:
     yield "\n]}\n"
 
 
-def write(entries: Sequence[Entry], file: TextIO, as_table: bool | None, details: bool) -> None:
+def parts(entries: Sequence[Entry], as_table: bool | None, details: bool) -> Iterator[Part]:
     """A screen for each of a few kernels, and else a table, unless `as_table` says which."""
     kernels: dict[names.Name, list[tuple[list[Target], int]]] = {}
     notes: dict[tuple[str, str], dict[str, None]] = {}
@@ -53,25 +50,25 @@ def write(entries: Sequence[Entry], file: TextIO, as_table: bool | None, details
         kernels.setdefault(entry.full_name, []).append((_order(entry.label), index))
         for note in _notes(entry):
             notes.setdefault(note, {})[entry.label] = None
-    short, console = names.short_names(kernels), terminal.console_for(file)
+    short = names.short_names(kernels)
     named = (
         (short[key], [entries[index] for _, index in sorted(kernels[key])])
         for key in sorted(kernels, key=short.__getitem__)
     )
     if as_table := len(kernels) > _MOST_SCREENS and not details if as_table is None else as_table:
-        terminal.show(console, terminal.table(_table(named)), "")
+        yield _table(named)
         hint = "For loops and MMA instructions, choose kernels with -k NAME, or add --format screen."
     else:
         for name, group in named:
-            terminal.show(console, terminal.inert(name, "bold reverse"), *_screen(group, details), "")
+            yield Heading(name)
+            yield from _screen(group, details)
         hint = "Ops are a thread's in one iteration, and cycles the least for a warp."
     for (what, reason), targets in notes.items():
         if not as_table or what != OCCUPANCY:
-            terminal.show(console, terminal.inert(f"{listed(sorted(targets, key=_order))}: {reason}", "yellow"))
+            yield Toned(f"{listed(sorted(targets, key=_order))}: {reason}", Tone.WARNING)
     for gpu, left_out in unloadable.items():
-        line = f"{gpu} can load no code of {counted(len(left_out), 'kernel')}: {some(left_out)}"
-        terminal.show(console, terminal.inert(line, "yellow"))
-    terminal.show(console, Text(f"{wording.NOT_A_RUN} {hint}", "dim"))
+        yield Toned(f"{gpu} can load no code of {counted(len(left_out), 'kernel')}: {some(left_out)}", Tone.WARNING)
+    yield Toned(f"{wording.NOT_A_RUN} {hint}", Tone.FAINT)
 
 
 def _order(label: str) -> list[Target]:
@@ -89,18 +86,18 @@ def _table(kernels: Iterable[tuple[str, list[Entry]]]) -> Table:
     return Table("", ("Kernel", *targets), rows)
 
 
-def _screen(entries: list[Entry], details: bool) -> Iterator[RenderableType]:
+def _screen(entries: list[Entry], details: bool) -> Iterator[Part]:
+    if others := dict.fromkeys(entry.label for entry in entries if entry.is_ptx):
+        yield Toned(f" {listed(list(others))}: {wording.PTX_ALONE}", Tone.WARNING)
     compiled = [entry for entry in entries if not entry.is_ptx]
     columns = list(zip(_labels(compiled), compiled, strict=True))
     for start in range(0, len(columns), _MOST_COLUMNS):
         labels, shown = zip(*columns[start : start + _MOST_COLUMNS], strict=True)
-        yield terminal.table(Table("", ("", *labels), tuple((row, *map(cell, shown)) for row, cell in _ROWS.items())))
-    if others := dict.fromkeys(entry.label for entry in entries if entry.is_ptx):
-        yield Text(f" {listed(list(others))}: {wording.PTX_ALONE}", "yellow")
+        yield Table("", ("", *labels), tuple((row, *map(cell, shown)) for row, cell in _ROWS.items()))
     yield from _loops(columns, details)
 
 
-def _loops(columns: list[tuple[str, Entry]], details: bool) -> Iterator[RenderableType]:
+def _loops(columns: list[tuple[str, Entry]], details: bool) -> Iterator[Part]:
     loops, hidden = [], 0
     for label, entry in columns:
         longest = sorted(entry.loops or (), key=lambda loop: -loop.cycles)[: None if details else _MOST_LOOPS]
@@ -110,9 +107,9 @@ def _loops(columns: list[tuple[str, Entry]], details: bool) -> Iterator[Renderab
         if all(loop.source for _, loop in loops):
             loops.sort(key=lambda pair: pair[1].source or ())
         header = ("Loop", "Target", "Instructions", "Data ops", "Address", "Control", "Cycles", "Set by")
-        yield from ("", terminal.table(Table("", header, tuple(_loop(*pair) for pair in loops))))
+        yield Table("", header, tuple(_loop(*pair) for pair in loops))
     if hidden:
-        yield Text(f"  {counted(hidden, 'shorter loop')} with --details", "dim")
+        yield Toned(f"  {counted(hidden, 'shorter loop')} with --details", Tone.FAINT)
 
 
 def _labels(entries: Sequence[Entry]) -> list[str]:

@@ -1,13 +1,10 @@
 """`sassline plan` in a terminal, and as a chart."""
 
 from collections.abc import Iterator, Sequence
-from typing import TextIO
 
-from rich.console import RenderableType
-
-from sassline.render import terminal, text
+from sassline.render import text
+from sassline.render.document import Heading, Part, Tone, Toned
 from sassline.render.drawing.chart import COLOURS, INK, Axis, Bar, Chart, Key, Line, Point, Style
-from sassline.render.terminal import inert
 from sassline.sharing.candidates import Gpu
 from sassline.sharing.plan import WORTH_SHARING, Plan
 from sassline_core.base.wording import listed
@@ -29,15 +26,15 @@ _CAPTION = (
 )
 
 
-def write(plans: Sequence[Plan], gpu: Gpu, is_ranking: bool, file: TextIO) -> None:
-    parts = [*_plan(plans[0], gpu)]
+def parts(plans: Sequence[Plan], gpu: Gpu, is_ranking: bool) -> Iterator[Part]:
     if is_ranking:
-        parts = [*_ranking(plans), "", *parts]
-    terminal.show(terminal.console_for(file), *parts, *(inert(DOUBTS[doubt], "yellow") for doubt in gpu.doubts))
+        yield from _ranking(plans)
+    yield from _plan(plans[0], gpu)
+    yield from (Toned(DOUBTS[doubt], Tone.WARNING) for doubt in gpu.doubts)
 
 
-def _plan(plan: Plan, gpu: Gpu) -> Iterator[RenderableType]:
-    yield inert(_answer(plan), "bold")
+def _plan(plan: Plan, gpu: Gpu) -> Iterator[Part]:
+    yield Heading(_answer(plan))
     rows = tuple(
         (
             kernel.name,
@@ -48,21 +45,18 @@ def _plan(plan: Plan, gpu: Gpu) -> Iterator[RenderableType]:
         for kernel in plan.kernels
     )
     yield ""
-    yield terminal.table(
-        Table("", ("Kernel", "SMs", f"On all {gpu.sms}", "Alone on its SMs", "Together", "Slowdown"), rows)
-    )
-    yield ""
-    yield inert(_why_slower(plan))
+    yield Table("", ("Kernel", "SMs", f"On all {gpu.sms}", "Alone on its SMs", "Together", "Slowdown"), rows)
+    yield _why_slower(plan)
 
 
 def _why_slower(plan: Plan) -> str:
     """The table's slowdown is against the whole GPU, so it has two parts."""
     fewer = listed([f"{kernel.alone_seconds / kernel.whole_gpu_seconds:.2f}" for kernel in plan.kernels])
     beside = listed([f"{kernel.seconds / kernel.alone_seconds:.2f}" for kernel in plan.kernels])
-    parts = f"Fewer SMs make them {fewer} times as slow"
+    slower = f"Fewer SMs make them {fewer} times as slow"
     if plan.contended:
-        return f"{parts}, and fighting over {_UNITS[plan.contended]} a further {beside}."
-    return f"{parts}. Beyond that they hardly slow each other."
+        return f"{slower}, and fighting over {_UNITS[plan.contended]} a further {beside}."
+    return f"{slower}. Beyond that they hardly slow each other."
 
 
 def _answer(plan: Plan) -> str:
@@ -80,8 +74,8 @@ def _answer(plan: Plan) -> str:
     return f"Take turns: the best split, {split},{kept} gives {gain}{doubt}."
 
 
-def _ranking(plans: Sequence[Plan]) -> Iterator[RenderableType]:
-    yield inert(f"Partners for {plans[0].kernels[0].name}, the best first", "bold")
+def _ranking(plans: Sequence[Plan]) -> Iterator[Part]:
+    yield Heading(f"Partners for {plans[0].kernels[0].name}, the best first")
     rows = tuple(
         (
             plan.kernels[1].name,
@@ -89,18 +83,20 @@ def _ranking(plans: Sequence[Plan]) -> Iterator[RenderableType]:
             " + ".join(str(kernel.sms) for kernel in plan.kernels),
             *(f"{kernel.slowdown:.2f}x" for kernel in plan.kernels),
             _UNITS[plan.contended],
-            "not protected" if plan.protection and not plan.protection.met else _advice(plan),
+            _advice(plan),
         )
         for plan in plans[:_MOST_PARTNERS]
     )
     header = ("Partner", "Throughput", "SMs", "Slowdown", "Partner's", "Fight over", "Advice")
     yield ""
-    yield terminal.table(Table("", header, rows))
+    yield Table("", header, rows)
     if len(plans) > _MOST_PARTNERS:
-        yield inert(f"--format json has {len(plans) - _MOST_PARTNERS:,} more.", "dim")
+        yield Toned(f"--format json has {len(plans) - _MOST_PARTNERS:,} more.", Tone.FAINT)
 
 
 def _advice(plan: Plan) -> str:
+    if plan.protection and not plan.protection.met:
+        return "not protected"
     return "share" if plan.beats_taking_turns else "take turns"
 
 
@@ -142,7 +138,7 @@ def _splits(plan: Plan, gpu: Gpu) -> Chart:
     )
 
 
-def _bars(title: str, measure: str, rows: dict[str, list[float]], parts: Sequence[str]) -> Chart:
+def _bars(title: str, measure: str, rows: dict[str, list[float]], names: Sequence[str]) -> Chart:
     bars = [
         Bar(row, sum(speeds[:at]), sum(speeds[: at + 1]), COLOURS[at])
         for row, speeds in enumerate(rows.values())
@@ -154,6 +150,6 @@ def _bars(title: str, measure: str, rows: dict[str, list[float]], parts: Sequenc
         Axis.rows(list(rows)),
         [Line([(1, -0.5), (1, len(rows) - 0.5)], _TURNS)],
         bars=bars,
-        keys=[Key(0, name, Style(COLOURS[at])) for at, name in enumerate(parts)],
+        keys=[Key(0, name, Style(COLOURS[at])) for at, name in enumerate(names)],
         caption=f"{_CAPTION} Taking turns gives 1.",
     )

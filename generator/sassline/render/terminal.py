@@ -35,10 +35,6 @@ def lines(console: Console, *parts: RenderableType) -> Iterator[str]:
         yield from (line.rstrip() + "\n" for line in capture.get().splitlines())
 
 
-def show(console: Console, *parts: RenderableType) -> None:
-    console.file.writelines(lines(console, *parts))
-
-
 def written(console: Console, document: Document) -> Iterator[str]:
     """Its lines. A heading has an empty one above it, and so has whatever follows a table."""
     for last, part in pairwise([None, *document.parts]):

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sassline.cli import builds
-from sassline.cli.options import percentage, reads_reports
+from sassline.cli.options import TargetOption, percentage, reads_reports
 from sassline.render.formats import named_by
 
 if TYPE_CHECKING:
@@ -68,7 +67,7 @@ def command(
     min_occupancy: Annotated[
         float | None, _requirement(metavar="PCT", parser=percentage, help="Achieved occupancy is at least this.")
     ] = None,
-    gpu_targets: builds.TargetOption = None,
+    gpu_targets: TargetOption = None,
     form: Annotated[Form | None, typer.Option("--format", help="Default: by the suffix of -o; else text.")] = None,
     target: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write this file, and print the text too.")

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sassline.cli import builds
-from sassline.cli.options import percentage, reads_reports
+from sassline.cli.options import TargetOption, percentage, reads_reports
 from sassline.render.formats import named_by
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def command(
     details: Annotated[
         bool, typer.Option("--details", "-d", help="Every figure that moved, not only those that bear on the time.")
     ] = False,
-    gpu_targets: builds.TargetOption = None,
+    gpu_targets: TargetOption = None,
     form: Annotated[Form | None, typer.Option("--format", help="Default: by the suffix of -o; else text.")] = None,
     target: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")

@@ -1,12 +1,10 @@
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sassline.cli.builds import TargetOption
-from sassline.cli.options import KernelOption, NameBaseOption, Weights
+from sassline.cli.options import KernelOption, NameBaseOption, TargetOption, Weights
 from sassline.inputs.selection import NameBase, Selection
 from sassline.render.formats import named_by
 
@@ -72,7 +70,7 @@ def command(
         if found.entries or not output_file:
             output.deliver(builds.as_json(found.entries, problems), output_file)
     elif found.entries:
-        builds.write(
-            found.entries, sys.stdout, None if output_format is None else output_format is Format.TABLE, details
+        output.show(
+            builds.parts(found.entries, None if output_format is None else output_format is Format.TABLE, details)
         )
     output.finish(problems)

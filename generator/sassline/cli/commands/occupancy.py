@@ -1,4 +1,3 @@
-import sys
 from typing import Annotated
 
 import typer
@@ -25,9 +24,13 @@ def command(
 
     Example: sassline occupancy --cc 8.0 --threads 256 --registers 38 --shared 8KiB --sms 108 --grid 1000
     """
+    from sassline.cli import output
     from sassline.lookup.what_if import grid_of, shape_of
-    from sassline.render.what_if import write_json, write_screen
+    from sassline.render import what_if
 
     shape = shape_of(cc, threads, registers, shared, barriers, carve_out)
     waves = grid_of(shape, grid, sms)
-    (write_json if form is TextOrJson.JSON else write_screen)(shape, waves, sys.stdout)
+    if form is TextOrJson.JSON:
+        output.show_json(**what_if.fields(shape, waves))
+    else:
+        output.show(what_if.parts(shape, waves))

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,7 +52,6 @@ def command(
     from sassline.render.drawing.files import figure
     from sassline.render.progress import tracked
     from sassline.run.batch import analyse_files
-    from sassline.run.results import SCHEMA, plain
     from sassline.sharing import candidates, plan
 
     if slowdown is not None and not 0 < slowdown < float("inf"):
@@ -96,8 +94,7 @@ def command(
     if chart:
         output.deliver(figure(shown.chart(plans, gpu, is_ranking), chart.suffix[1:].lower()), chart)
     if form == TextOrJson.JSON:
-        about = {"device": gpu.device, "gpu_sms": gpu.sms, "doubts": gpu.doubts}
-        output.deliver(output.as_json({"schema": SCHEMA, **about, "plans": plain(plans), "problems": left_out}), None)
+        output.show_json(device=gpu.device, gpu_sms=gpu.sms, doubts=gpu.doubts, plans=plans, problems=left_out)
     else:
-        shown.write(plans, gpu, is_ranking, sys.stdout)
+        output.show(shown.parts(plans, gpu, is_ranking))
     output.finish(left_out)

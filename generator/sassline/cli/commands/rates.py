@@ -1,4 +1,3 @@
-import sys
 from typing import Annotated
 
 import typer
@@ -21,15 +20,11 @@ def command(
     """
     from sassline.cli import output
     from sassline.lookup import rates
-    from sassline.render import terminal
-    from sassline.run.results import SCHEMA, plain
+    from sassline.render.document import Heading, Tone, Toned
 
     found = [rates.gpu_named(name) for name in gpus]
     if form is TextOrJson.JSON:
-        output.deliver(output.as_json({"schema": SCHEMA, "gpus": plain(found)}), None)
-        return
-    table = rates.table(found)
-    notes = (terminal.inert(line, "dim") for line in rates.sources(found))
-    terminal.show(
-        terminal.console_for(sys.stdout), terminal.inert(table.title, "bold"), terminal.table(table), "", *notes
-    )
+        output.show_json(gpus=found)
+    else:
+        table, notes = rates.table(found), (Toned(line, Tone.FAINT) for line in rates.sources(found))
+        output.show([Heading(table.title), table, *notes])
