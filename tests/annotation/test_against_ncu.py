@@ -8,9 +8,9 @@ import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool
 
 from sassline.inputs.reader import launches_in_order, open_report
-from sassline.inputs.schema import CONTAINER
+from sassline.inputs.schema import CONTAINER, RESULTS
 from sassline.pack.annotation.report import write_copy
-from sassline.pack.annotation.schema import RESULTS, message_class
+from sassline.pack.annotation.schema import message_class
 from sassline.pack.specs import SECTIONS
 from tools import toolchain
 from tools.recorded import report_path

@@ -8,8 +8,9 @@ from sassline.cli.main import application
 from sassline.errors import UserError
 from sassline.inputs import framing, kinds, schema
 from sassline.inputs.reader import read_launches
+from sassline.inputs.schema import RESULTS
 from sassline.pack.annotation import report as annotation
-from sassline.pack.annotation.schema import RESULTS, message_class
+from sassline.pack.annotation.schema import message_class
 from tools.recorded import FIXTURES, launches, report_path
 
 SMALL = "integer-32sms"

@@ -64,9 +64,9 @@ def inspect_files(paths: Sequence[Path], query: Query, progress: Progress = lamb
     packed: dict[bytes, None] = {}  # a template that several source files instantiate is there several times
     # The workers' files lie in one folder, since a worker that is killed cannot remove its own.
     with scratch_folder() as scratch:
-        choice = choose(paths, query.selection, query.targets, Path(scratch), progress)
+        choice = choose(paths, query.selection, query.targets, scratch, progress)
         tasks = list(_batches(choice.kernels))
-        work = partial(_in_worker if len(tasks) > 1 else _inspect, query, Path(scratch))
+        work = partial(_in_worker if len(tasks) > 1 else _inspect, query, scratch)
         batches = spread(work, tasks, len(tasks) > 1, cores())
         for entry, fault in progress(chain.from_iterable(batches), len(choice.kernels), "Disassembling"):
             packed[entry] = None

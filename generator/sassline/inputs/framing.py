@@ -14,9 +14,7 @@ from google.protobuf.message import DecodeError
 
 from sassline.errors import UserError
 from sassline.inputs import kinds
-from sassline.inputs.schema import COUNTS, KERNEL, OTHER, message_class
-
-__all__ = ["KERNEL"]
+from sassline.inputs.schema import COUNTS, OTHER, message_class
 
 VERSION = 7
 MOST_BYTES = 16 << 30

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -23,12 +24,8 @@ _NEITHER = "neither an ncu report, its CSV export, nor a table of opcodes with t
 def located(path: Path) -> Path:
     """The file that ncu wrote for this name: it adds an extension, and newer versions compress."""
     stem = str(path).removesuffix(COMPRESSED).removesuffix(PLAIN)
-    try:
-        return (
-            path if path.exists() else next(filter(Path.is_file, (Path(stem + PLAIN), Path(stem + COMPRESSED))), path)
-        )
-    except OSError:  # opening it will say why
-        return path
+    written = filter(os.path.isfile, (stem + PLAIN, stem + COMPRESSED))
+    return path if os.path.exists(path) else Path(next(written, path))
 
 
 def open_source(path: Path, reader: Path | None = None, table_cc: int | None = None) -> Source:

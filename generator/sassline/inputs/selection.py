@@ -1,7 +1,7 @@
 """Chooses launches before they are loaded: by name, ID and NVTX range, as ncu's options of the same names do."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache, partial
@@ -9,6 +9,7 @@ from functools import cache, partial
 from sassline.errors import UserError
 from sassline.inputs import names, nvtx
 from sassline.inputs.origin import Origin
+from sassline_core.base.wording import some
 
 _MOST_LISTED = 8
 
@@ -56,32 +57,28 @@ class Chooser:
     """Applies a selection to one file after another, and then says which of its terms matched in none."""
 
     selection: Selection
-    _seen: list[Origin] = field(default_factory=list)
+    seen: list[Origin] = field(default_factory=list)
     _matched: set[str] = field(default_factory=set)
     _kept: int = 0
 
     def choose(self, origins: Sequence[Origin]) -> list[Origin]:
         for kind in self.selection.tests(origins):
             self._matched.update(term for term, test in kind.items() if any(map(test, origins)))
-        self._seen += origins
+        self.seen += origins
         kept = self.selection.choose(origins)
         self._kept += len(kept)
         return kept
 
-    @property
-    def seen(self) -> Sequence[Origin]:
-        return self._seen
-
     def short_names(self) -> dict[names.Name, str]:
         """Of all the kernels seen, chosen or not, so that `-k` with one chooses no other."""
-        return names.short_names(dict.fromkeys((origin.name, origin.demangled_name or None) for origin in self._seen))
+        return names.short_names(dict.fromkeys((origin.name, origin.demangled_name or None) for origin in self.seen))
 
     def unmatched(self) -> dict[str, str]:
         """A message for each term. Empty if no file could be read, which is another problem."""
-        if not self._seen:
+        if not self.seen:
             return {}
         kernels, indexes, ranges = ([t for t in kind if t not in self._matched] for kind in self.selection.tests([]))
-        last = max(origin.index for origin in self._seen)
+        last = max(origin.index for origin in self.seen)
         messages = {
             **{term: f"-k {term} matches no kernel; {self._kernels(term)}" for term in kernels},
             **{term: f"{term} matches no launch; the last ID is {last}" for term in indexes},
@@ -91,25 +88,19 @@ class Chooser:
 
     def _kernels(self, term: str) -> str:
         kernels = self.short_names()
-        known = f"the kernels are {_some(kernels.values())}"
+        known = f"the kernels are {some(kernels.values(), _MOST_LISTED)}"
         for base in NameBase:
-            if any(map(_name_test(term, base, self._seen), self._seen)):
+            if any(map(_name_test(term, base, self.seen), self.seen)):
                 return f"{known}; it matches with --kernel-name-base {base}"
         if any(term.lower() in f"{name} {demangled}".lower() for name, demangled in kernels):
             return f"{known}; for a part of a name, write regex:PART, and see --kernel-name-base"
         return f"{known}; see also --kernel-name-base"
 
     def _ranges(self) -> str:
-        found = dict.fromkeys(found for ranges in {o.nvtx: None for o in self._seen} for found in ranges)
+        found = dict.fromkeys(found for ranges in {o.nvtx: None for o in self.seen} for found in ranges)
         if not found:
             return "no launch has an NVTX range, which ncu records only with --nvtx"
-        return f"the ranges are {_some(map(nvtx.expression_of, found))}"
-
-
-def _some(words: Iterable[str]) -> str:
-    words = list(words)
-    more = len(words) - _MOST_LISTED
-    return ", ".join(words[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+        return f"the ranges are {some(map(nvtx.expression_of, found), _MOST_LISTED)}"
 
 
 def _has_index(index: int, origin: Origin) -> bool:

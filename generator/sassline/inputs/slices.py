@@ -96,10 +96,10 @@ def reader_version(folder: Path | None, empty_report: bytes) -> str:
         with suppress(metadata.PackageNotFoundError):
             return metadata.version("ncu-report")
         return ""
-    with scratch_folder() as name:
-        Path(name, "empty").write_bytes(empty_report)
+    with scratch_folder() as scratch:
+        (scratch / "empty").write_bytes(empty_report)
         command = [sys.executable, "-I", "-c", _ASK_VERSION, str(module.absolute().parent)]
-        return subprocess.run(command, cwd=name, capture_output=True, text=True, check=False).stdout.strip()
+        return subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=False).stdout.strip()
 
 
 def load_reader(folder: Path | None) -> ModuleType:

@@ -28,12 +28,12 @@ def described(dies: Sequence[str]) -> str:
     return f"cc {', '.join(parts)}"
 
 
-def die_named(text: str) -> str:
+def die_named(text: str, option: str = "--chip ") -> str:
     """`gh100`, `9.0`, `sm_90a`, `H100` and `NVIDIA H100 80GB HBM3` all name one die."""
     if (cc := capability(text)) is not None:
         if cc not in CHIPS:
             known = ", ".join(map(dotted, CHIPS))
-            raise UserError(f"--chip {text}: compute capability {dotted(cc)} is not one of {known}")
+            raise UserError(f"{option}{text}: compute capability {dotted(cc)} is not one of {known}")
         return next(iter(CHIPS[cc].dies))
     words = re.findall(r"[a-z0-9]+", text.lower())
     for length in (3, 2, 1):
@@ -42,4 +42,4 @@ def die_named(text: str) -> str:
                 return die
     near = difflib.get_close_matches("".join(words), _DIE_OF, n=3)
     hint = f"did you mean {' or '.join(near)}?" if near else "give a die (gh100), a capability (9.0) or a model (H100)"
-    raise UserError(f"--chip {text}: no such chip; {hint}")
+    raise UserError(f"{option}{text}: no such chip; {hint}")

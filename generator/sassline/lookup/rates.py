@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sassline.errors import UserError
 from sassline.lookup.chip_names import CC_OF_DIE, die_named
 from sassline_core.hardware import integer_rates_found as found
 from sassline_core.hardware.chips import CHIPS, SCHEDULERS, WARP_SIZE, dotted
@@ -41,10 +40,7 @@ class Gpu(NamedTuple):
 
 
 def gpu_named(name: str) -> Gpu:
-    try:
-        cc = CC_OF_DIE[die_named(name)]
-    except UserError as error:
-        raise UserError(str(error).removeprefix("--chip ")) from None
+    cc = CC_OF_DIE[die_named(name, option="")]
     return Gpu(name, dotted(cc), CHIPS[cc].family, found.MEASURED_ON.get(cc), [_rate(key, cc) for key in OPERATIONS])
 
 

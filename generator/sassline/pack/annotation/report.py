@@ -1,7 +1,8 @@
 """Copies a report block by block, annotating each result, and puts the copy in place only when it is whole."""
 
-import hashlib
+import filecmp
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import pyzstd
@@ -32,27 +33,15 @@ def write_copy(report: Report, launches: Iterable[SavedLaunch], target: Path, ov
     """
     if report.problems:
         raise UserError(f"{report.problems[0]}; nothing was written")
-    pieces, written = _pieces(report, iter(launches)), hashlib.sha256()
     try:
         with files.replacing(target, report.path.stat().st_mode & 0o077 | 0o700) as file:
-            for piece in _compressed(pieces) if target.suffix == COMPRESSED else pieces:
-                file.write(piece)
-                written.update(piece)
-            if target.exists() and not overwrite and _digest(target) != written.digest():
+            with pyzstd.ZstdFile(file, "wb") if target.suffix == COMPRESSED else nullcontext(file) as stream:
+                stream.writelines(_pieces(report, iter(launches)))
+            file.flush()
+            if target.exists() and not overwrite and not filecmp.cmp(file.name, target, shallow=False):
                 raise UserError(f"{target} exists: pass --force to replace it")
     except DecodeError:
         raise UserError(f"{report.path}: the file is damaged") from None
-
-
-def _digest(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
-
-
-def _compressed(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    compressor = pyzstd.ZstdCompressor()
-    yield from map(compressor.compress, pieces)
-    yield compressor.flush()
 
 
 def _pieces(report: Report, launches: Iterator[SavedLaunch]) -> Iterator[bytes]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from sassline.pack.annotation.schema import RESULTS, message_class
+from sassline.inputs.schema import RESULTS
+from sassline.pack.annotation.schema import message_class
 from sassline.pack.generate import section_files
 from sassline.pack.specs import SECTIONS
 from sassline_core.host.analysis import Analysis

@@ -1,8 +1,6 @@
 """The messages that `annotate` writes, beyond those of `inputs.schema`."""
 
-from sassline.inputs.schema import CONTAINER, CONTAINER_ENUMS, METRICS, RESULTS, Fields, declared
-
-__all__ = ["RESULTS", "message_class"]
+from sassline.inputs.schema import CONTAINER, CONTAINER_ENUMS, METRICS, Fields, declared
 
 ENUMS = {
     "Level": {"Ok": 1, "Warning": 2, "Optimization": 4},

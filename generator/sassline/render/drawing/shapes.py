@@ -87,6 +87,6 @@ def marker(spot: Spot, style: Style, radius: float) -> Path:
     return Path([(spot[0] + r * math.sin(a), spot[1] - r * math.cos(a)) for r, a in corners], PAPER, fill=style.colour)
 
 
-def rectangle(box: Box, fill: str, opacity: float = 1) -> Path:
+def rectangle(box: Box, fill: str) -> Path:
     left, top, right, bottom = box
-    return Path([(left, top), (right, top), (right, bottom), (left, bottom)], fill=fill, opacity=opacity)
+    return Path([(left, top), (right, top), (right, bottom), (left, bottom)], fill=fill)

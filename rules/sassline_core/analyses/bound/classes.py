@@ -20,7 +20,7 @@ NOISE_PCT = 3.0
 _TIME_NOISE = 0.05
 
 
-class Verdict(Record):
+class Classification(Record):
     candidates: tuple[str, ...]
     """One class where the report decides it."""
     busiest: Load
@@ -39,7 +39,7 @@ def has_few_blocks(launch: Launch) -> bool:
     return bool(blocks and blocks < FEW_BLOCKS_PER_SM * launch.sms) and launch.is_one_kernel
 
 
-def classify(launch: Launch) -> Verdict | None:
+def classify(launch: Launch) -> Classification | None:
     """Tries both ends of everything that the report leaves open. None where it has no unit's load."""
     if (busiest := loads.busiest(launch)) is None:
         return None
@@ -53,7 +53,7 @@ def classify(launch: Launch) -> Verdict | None:
         else:
             found.add(COMPUTE if compute > memory else MEMORY)
     candidates = tuple(name for name in (COMPUTE, MEMORY, LATENCY, SMALL) if name in found)
-    return Verdict(candidates, busiest)
+    return Classification(candidates, busiest)
 
 
 def _span(launch: Launch, side: str) -> tuple[float, float]:

@@ -46,21 +46,21 @@ class Bound(Record):
 
 
 def measure(launch: Launch) -> tuple[Bound, list[Missing]]:
-    if (verdict := classes.classify(launch)) is None:
+    if (found := classes.classify(launch)) is None:
         raise Unavailable("the report has no throughput of any unit", COLLECT_QUICKLY)
     missing = []
-    if verdict.decided is None:
-        missing.append(Missing(KEY, _undecided_reason(launch, verdict)))
+    if found.decided is None:
+        missing.append(Missing(KEY, _undecided_reason(launch, found)))
     result = Bound(
-        verdict.decided,
-        verdict.candidates,
-        verdict.binding.unit.key if verdict.binding else None,
-        max(0.0, 100 - verdict.busiest.pct),
+        found.decided,
+        found.candidates,
+        found.binding.unit.key if found.binding else None,
+        max(0.0, 100 - found.busiest.pct),
         {load.unit.key: load.pct for load in launch.once(loads.loads)},
         intensity(launch),
         launch.settings.slowdown_pct,
-        verdict.busiest.unit.key,
-        verdict.busiest.pct,
+        found.busiest.unit.key,
+        found.busiest.pct,
         int(launch.need(metrics.GRID_SIZE)) if classes.has_few_blocks(launch) else None,
         launch.sms,
     )
@@ -85,8 +85,8 @@ def measure(launch: Launch) -> tuple[Bound, list[Missing]]:
     return result, missing
 
 
-def _undecided_reason(launch: Launch, verdict: classes.Verdict) -> str:
-    either = listed(verdict.candidates, "or")
+def _undecided_reason(launch: Launch, found: classes.Classification) -> str:
+    either = listed(found.candidates, "or")
     if lacking := loads.unbounded(launch):
         return f"the class could be {either}, since the report lacks the load on {listed([u.label for u in lacking])}"
     return f"the counters of one pass cannot tell whether the class is {either}"

@@ -79,7 +79,7 @@ class _Amount:
             self.give(cause, share * amount)
 
 
-class _Account:
+class _Attribution:
     """Amounts are summed over the SMs: `empty` and `gone` in slot-cycles, `idle` and `outside` in cycles."""
 
     def __init__(self, shape: Shape, held: Fit, grid: Grid, activity: Activity, sm_load: float | None) -> None:
@@ -220,4 +220,4 @@ def _summed(points: dict[str, float], scale: float, *amounts: _Amount) -> dict[s
 
 def attribute(shape: Shape, held: Fit, grid: Grid, activity: Activity, sm_load: float | None) -> Waterfall:
     """`sm_load` is the load, from 0 to 1, of an active SM's busiest unit."""
-    return _Account(shape, held, grid, activity, sm_load).settle()
+    return _Attribution(shape, held, grid, activity, sm_load).settle()
