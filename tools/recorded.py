@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from sassline.inputs.origin import SavedLaunch
 from sassline.inputs.reader import read_launches
 
 ROOT = Path(__file__).parent.parent
@@ -20,16 +21,16 @@ atexit.register(shutil.rmtree, _unpacked)
 
 
 @functools.cache
-def report_path(name):
+def report_path(name: str) -> Path:
     path = _unpacked / f"{name}.ncu-rep"
     path.write_bytes(lzma.decompress((FIXTURES / "reports" / f"{name}.ncu-rep.xz").read_bytes()))
     return path
 
 
 @functools.cache
-def launches(report):
+def launches(report: str) -> list[SavedLaunch]:
     return list(read_launches(report_path(report)))
 
 
-def launch(report, kernel):
+def launch(report: str, kernel: str) -> SavedLaunch:
     return next(found for found in launches(report) if found.name == kernel)

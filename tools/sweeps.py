@@ -29,14 +29,18 @@ class Case:
     microseconds: dict[int, float]
 
     @functools.cached_property
-    def bound(self):
+    def bound(self) -> entry.Bound:
         return entry.measure(self.launch)[0]
 
     @property
-    def needs(self):
+    def needs(self) -> int:
         return min(sms for sms in self.microseconds if self.slowdown_on(sms) <= 1.1)
 
-    def slowdown_on(self, sms):
+    def on(self, sms: int) -> Placement:
+        assert self.bound.curve and self.bound.pressure, f"{self.name} has no SM curve"
+        return Placement(self.bound.curve, self.bound.pressure, sms)
+
+    def slowdown_on(self, sms: int) -> float:
         """Between two counts that were swept, the time is interpolated."""
         below = max(swept for swept in self.microseconds if swept <= sms)
         above = min(swept for swept in self.microseconds if swept >= sms)
@@ -45,29 +49,27 @@ class Case:
 
 
 class Pair(NamedTuple):
-    cases: tuple[Case, Case]
-    sms: tuple[int, int]
+    cases: tuple[Case, ...]
+    sms: tuple[int, ...]
     seconds: tuple[float, ...]
     """Measured: of both, or only of the first."""
 
-    def predicted(self):
-        placements = [
-            Placement(case.bound.curve, case.bound.pressure, n) for case, n in zip(self.cases, self.sms, strict=True)
-        ]
+    def predicted(self) -> list[float]:
+        placements = [case.on(sms) for case, sms in zip(self.cases, self.sms, strict=True)]
         return together(placements, WHOLE).seconds[: len(self.seconds)]
 
 
-def cases(swept, report=None, second=None):
+def cases(swept: str, report: str | None = None, second: str | None = None) -> list[Case]:
     times, found = _sweep(swept), []
     for index, recorded in enumerate(launches(report or swept)):
         launch = Launch(recorded.action)
-        launch.companion = second and launches(second)[index]
+        launch.companion = launches(second)[index] if second else None
         if launch.name != CHANGES_ITS_INPUT:
             found.append(Case(launch.name, launch, times[launch.name]))
     return found
 
 
-def training():
+def training() -> tuple[list[Case], list[Pair]]:
     """The cases, and the pairs."""
     found = {name: cases(name) for name in dict.fromkeys((*PAIRED, *SELF_PAIRED, "integer", "occupancy"))}
     paired, _ = pairs("training", [case for name in PAIRED for case in found[name]])
@@ -76,7 +78,7 @@ def training():
     return [*(case for group in found.values() for case in group), *_library_cases()], paired
 
 
-def pairs(name, among):
+def pairs(name: str, among: list[Case]) -> tuple[list[Pair], dict[Case, float]]:
     """The pairs, and each case's seconds on the whole GPU as the same harness timed it."""
     by_name, found, alone = {case.name: case for case in among}, [], {}
     with lzma.open(REPORTS / f"{name}-pairs.csv.xz", "rt") as file:
@@ -90,19 +92,19 @@ def pairs(name, among):
     return found, alone
 
 
-def _sweep(name):
-    times = defaultdict(dict)
+def _sweep(name: str) -> dict[str, dict[int, float]]:
+    times: dict[str, dict[int, float]] = defaultdict(dict)
     with (REPORTS / f"{name}-sweep.csv").open() as file:
         for kernel, sms, microseconds in csv.reader(file):
             times[kernel][int(sms)] = float(microseconds)
     return times
 
 
-def _library_cases():
+def _library_cases() -> list[Case]:
     """The sweep times a whole operation, so one that launches two kernels has no sweep of either."""
     name, by_operation = "scaling-validation-libraries", defaultdict(list)
     for launch in launches(name):
-        state = launch.action.nvtx_state()
+        state = launch.action.nvtx_state()  # type: ignore[attr-defined]
         by_operation[state.domain_by_id(state.domains()[0]).push_pop_ranges()[0]].append(launch)
     times = _sweep(name)
     return [Case(key, found[0], times[key]) for key, found in by_operation.items() if len(found) == 1]

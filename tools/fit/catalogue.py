@@ -5,7 +5,9 @@ import ctypes
 import json
 import lzma
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import ncu_report
 
@@ -19,9 +21,9 @@ OTHER_COLLECTIONS = ("launch", "device", "source")
 """Their metrics take no suffix, and are the same on every die."""
 
 
-def query():
+def query() -> dict[str, Entry]:
     known = {ncu: re.findall(r"\w+", toolchain.run(ncu, "--list-chips")) for ncu in map(toolchain.ncu, NCUS)}
-    kinds, dies = {}, {}
+    kinds, dies = dict[str, str](), dict[str, set[str]]()
     for die in CC_OF_DIE:
         ncu = next((ncu for ncu in known if die in known[ncu]), None)
         for name, kind in listed(ncu, "--query-metrics", "--chips", die) if ncu else listed_by_the_reader(die):
@@ -35,26 +37,28 @@ def query():
     return {name: Entry(kinds[name], frozenset(dies[name])) for name in sorted(kinds)}
 
 
-def listed(ncu, *words):
+def listed(ncu: Path, *words: str) -> list[tuple[str, str]]:
     rows = csv.reader(toolchain.run(ncu, *words, "--csv").splitlines())
     return [(row[0], row[1].lower()) for row in rows if len(row) > 1]
 
 
-def listed_by_the_reader(die):
+def listed_by_the_reader(die: str) -> Iterator[tuple[str, str]]:
     """For a die that is newer than every ncu at hand: PyPI's reader bundles the library that ncu asks."""
     library = ctypes.CDLL(str(Path(ncu_report.__file__).with_name("libnvperf_host.so")))
     pointer, size, chip = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_char_p(die.upper().encode())
 
-    def call(function, *fields):
+    def call(function: str, *fields: Any) -> list[Any]:
         """Each function of nvperf_host.h takes one struct: its size, a null pointer, then these fields."""
 
+        members: tuple[Any, ...] = (size(), pointer(), *fields)
+
         class Parameters(ctypes.Structure):
-            _fields_ = tuple((f"_{at}", type(field)) for at, field in enumerate((size(), pointer(), *fields)))
+            _fields_ = tuple((f"_{at}", type(field)) for at, field in enumerate(members))
 
         parameters = Parameters(ctypes.sizeof(Parameters), None, *fields)
         if status := getattr(library, f"NVPW_{function}")(ctypes.byref(parameters)):
             raise RuntimeError(f"NVPW_{function} gave {status} for {die}")
-        return [getattr(parameters, name) for name, _ in Parameters._fields_]
+        return [getattr(parameters, name) for name, *_ in Parameters._fields_]
 
     call("InitializeHost")
     *_, length = call("CUDA_MetricsEvaluator_CalculateScratchBufferSize", chip, pointer(), size())
@@ -68,7 +72,7 @@ def listed_by_the_reader(die):
 
 
 if __name__ == "__main__":
-    by_entry = {}
+    by_entry: dict[Entry, list[str]] = {}
     for metric, found in query().items():
         by_entry.setdefault(found, []).append(metric)
     rows = [{"kind": entry.kind, "dies": sorted(entry.dies), "names": names} for entry, names in by_entry.items()]

@@ -13,14 +13,14 @@ COMPILED_STEPS, TIMED_STEPS = 64, 192
 NOT_IN_THE_TOOLKITS = (107,)
 
 
-def rate(kernel, steps, cycles):
+def rate(kernel: str, steps: int, cycles: float) -> float:
     """Results per cycle and SM, from the cycles of one warp's round."""
     return SCHEDULERS * WARP_SIZE * steps / (8 if kernel.startswith("divide") else 1) / cycles
 
 
-def compiled(cc):
+def compiled(cc: int) -> dict[str, float | None]:
     """By the pipes alone: which registers the compiler chose says nothing of the operation."""
-    found = {}
+    found: dict[str, float | None] = {}
     for name, kernel in inspected(WORKLOADS / "operations.cu", cc).items():
         loop = max(kernel["loops"], key=lambda loop: loop["instructions"])
         cycles = max(cycles for unit, cycles in loop["unit_cycles"].items() if unit != REGISTERS)
@@ -35,13 +35,13 @@ def compiled(cc):
     return found
 
 
-def measured():
+def measured() -> dict[str, float]:
     with (FIXTURES / "reports" / "operations.csv").open() as file:
         rows = list(csv.DictReader(file))
     return {row["kernel"]: float(f"{rate(row['kernel'], TIMED_STEPS, float(row['cycles'])):.3g}") for row in rows}
 
 
-def main():
+def main() -> None:
     by_chip = {cc: compiled(cc) for cc in CHIPS if cc not in NOT_IN_THE_TOOLKITS}
     timed = measured()
     TABLE.write_text(
