@@ -39,6 +39,14 @@ def test_results_show_a_verdict_and_stay_plain_data():
         assert pickle.loads(pickle.dumps(result)) == data and b"sassline." not in pickle.dumps(result)
 
 
+def test_jupyter_gets_no_colour_and_no_output_on_the_side(monkeypatch):
+    result = api.diff(report_path("demo-before"), report_path("demo-after"))
+    elsewhere = shown(result)
+    monkeypatch.setattr("rich.console._is_jupyter", lambda: True)
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    assert shown(result) == elsewhere and "\x1b" not in elsewhere
+
+
 def test_a_name_stays_text_and_an_edited_result_still_shows():
     (launch,) = api.analyse(report_path("demo-before"))
     launch["name"] = launch["short_name"] = "[red]<b>\x1b[2J"

@@ -36,8 +36,8 @@ def _lacking(launches: Sequence[LaunchResult], whole: Application, problems: Seq
     unjudged = 100 - (whole.judged_pct or 0)
     if whole.untimed_launches or unjudged >= LEAST_SAVING_PCT:
         gap = next(filter(None, (_gap(launches[kernel.position]) for kernel in whole.kernels)), None)
-        part = "some launches" if whole.untimed_launches else f"{percent(unjudged)} of the time"
-        reason = f"Not every cause was looked for in {part}" + (f": {gap.reason}." if gap else ".")
+        part = f" in {percent(unjudged)} of the time" * bool(whole.judged_pct and not whole.untimed_launches)
+        reason = f"Not everything was checked{part}" + (f": {gap.reason}." if gap else ".")
         return NextStep(COLLECT_MORE, reason, gap.collect_with if gap else COLLECT)
     if note := next((note for note in whole.notes if note.endswith(PROFILE)), None):
         return NextStep(COLLECT_MORE, f"{note.rpartition('. ')[0]}.", PROFILE)

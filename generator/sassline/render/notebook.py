@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from rich.console import Console
+
 from sassline.compare.checks import Checked
 from sassline.compare.diff import Difference
 from sassline.compare.of_files import Diffed
@@ -12,16 +14,19 @@ from sassline.errors import UserError
 from sassline.inputs.callers import LIBRARIES
 from sassline.program.advice import KINDS
 from sassline.program.application import Application
+from sassline.program.next_step import COLLECT_MORE, GO_ON, STOP
 from sassline.render import application as words
 from sassline.render import build_difference, checks, difference, terminal
-from sassline.render.document import FAILED, PASSED, Document, Part
+from sassline.render.document import FAILED, PASSED, Document, Heading, Part
 from sassline.render.text import duration
 from sassline_core.advice.kinds import LABELS
 from sassline_core.base.wording import counted, located, ops_unit, percent, scaled
 from sassline_core.present.roofline import work_label
 from sassline_core.present.verdict.view import LIMITS
 
-_MOST_LINES, _MOST_ROWS = 30, 3
+_MOST_LINES, _MOST_ROWS, _MOST_IN_A_TABLE = 30, 3, 6
+_WIDTH = 160
+_ACTIONS = {GO_ON: "Go on", STOP: "Stop", COLLECT_MORE: "Collect more"}
 _TITLES = {**LABELS, **{key: kind.title for key, kind in KINDS.items()}}
 
 
@@ -44,7 +49,9 @@ class _Shown:
         except (UserError, LookupError, TypeError):  # its owner has made something else of it
             printer.pretty(self._plain())
             return
-        lines = terminal.written(terminal.console_for(io.StringIO()), document)
+        # In Jupyter, rich would display by itself, and in colour.
+        console = Console(file=io.StringIO(), width=_WIDTH, force_terminal=False, force_jupyter=False)
+        lines = terminal.written(console, document)
         printer.text("".join(islice(lines, _MOST_LINES)).rstrip())
         if left := sum(1 for _ in lines):
             printer.text(f"\n... and {counted(left, 'more line')}. The result holds everything.")
@@ -68,12 +75,13 @@ def of_brief(answer: Mapping[str, Any]) -> Iterator[Part]:
         changes = [*changes, *kernels[0]["verdict"]["changes"]]
     yield from map(_kernel, kernels[:_MOST_ROWS])
     yield from (f"  {rank}. {_change(change)}" for rank, change in enumerate(changes[:_MOST_ROWS], 1))
-    command = f" Collect more with: {step['collect_with']}" * bool(step["collect_with"])
-    yield f"{step['action'].replace('_', ' ').capitalize()}. {step['reason']}{command}"
+    command = f" Collect it with: {step['collect_with']}" * bool(step["collect_with"])
+    yield f"{_ACTIONS[step['action']]}. {step['reason']}{command}"
 
 
 def _kernel(kernel: Mapping[str, Any]) -> str:
-    facts, main, verdict = [duration(kernel["seconds"])], kernel["roofline"] or {}, kernel["verdict"] or {}
+    facts = [duration(kernel["seconds"]) if kernel["seconds"] else "time unknown"]
+    main, verdict = kernel["roofline"] or {}, kernel["verdict"] or {}
     if main.get("ops_per_second"):
         roof = f" ({percent(main['roof_pct'])} of the {work_label(main['work'])} roof)" if main["roof_pct"] else ""
         facts.append(scaled(main["ops_per_second"], f"{ops_unit(main['work'])}/s") + roof)
@@ -91,7 +99,7 @@ def _change(change: Mapping[str, Any]) -> str:
     clauses = (
         _TITLES[change["cause"]] + f" in {name}" * bool(name and not change.get("by_caller")),
         change["source"] and f"at {located(**change['source'])}",
-        change["saves_pct"] and f"saves about {percent(change['saves_pct'])}",
+        change["saves_pct"] and f"saves about {percent(change['saves_pct'])}" + " of the whole" * bool(name),
         change["condition"] and f"if {change['condition']}",
     )
     return f"{', '.join(filter(None, clauses))}. {change.get('advice') or ''}".rstrip()
@@ -102,9 +110,13 @@ def of_application(whole: Application) -> Iterator[Part]:
         yield "There is no launch."
         return
     yield words.sentences(whole)[0]
-    yield words.kernel_table(whole.kernels[: 2 * _MOST_ROWS])
-    if whole.changes:
-        yield words.change_table(whole.changes[: 2 * _MOST_ROWS])
+    kernels, changes = (
+        words.kernel_table(whole.kernels[:_MOST_IN_A_TABLE]),
+        words.change_table(whole.changes[:_MOST_IN_A_TABLE]),
+    )
+    for table, count in ((kernels, len(whole.kernels)), (changes, len(whole.changes))):
+        if count:
+            yield from (Heading(table.title, f"{len(table.rows)} of {count:,}"), table)
     yield from filter(None, [*whole.notes, words.on_changes(whole)])
 
 
