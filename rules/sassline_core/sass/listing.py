@@ -1,6 +1,5 @@
 """A kernel's instructions, with their addresses and source lines."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 
 from sassline_core.base.places import SourceLine
@@ -29,13 +28,19 @@ class Listing:
         self.sources = sources or [None] * len(pcs)
         self.instructions = [parse(line) for line in lines]
         self.index_of = {pc: index for index, pc in enumerate(pcs)}
-        self._entries = sorted({*pcs[:1], *entries})
+        self._entries = {*pcs[:1], *entries}
         self._computed: dict[object, object] = {}
 
     def offset(self, index: int) -> int:
         """In bytes from the start of its function, as nvdisasm prints it. Unlike its address, the same in every run."""
-        pc = self.pcs[index]
-        return pc - self._entries[bisect_right(self._entries, pc) - 1]
+        return self.once(Listing._offsets)[self.pcs[index]]
+
+    def _offsets(self) -> dict[int, int]:
+        found, entry = {}, 0
+        for pc in sorted({*self.pcs, *self._entries}):
+            entry = pc if pc in self._entries else entry
+            found[pc] = pc - entry
+        return found
 
     def once(self, compute: "Callable[[Listing], T]") -> "T":
         """`compute(self)`, remembered across launches. For whatever does not depend on the counts."""
