@@ -37,7 +37,10 @@ _OWN_FIELDS: dict[str, Fields] = {
         "KernelMangledName": (5, "string"),
         "KernelFunctionName": (6, "string"),
         "KernelDemangledName": (7, "string"),
+        "GridSize": (10, "Sizes"),
+        "BlockSize": (11, "Sizes"),
         "Source": (15, "SourceData"),
+        "CpuStack": (28, "CallStack"),
         "PythonStack": (32, "CallStack"),
     },
     RANGE: {"References": (15, ["uint64"])},
@@ -75,6 +78,7 @@ CONTAINER: dict[str, Fields] = {
         }
         for kind, (name, metrics, sections, rules, nvtx) in RESULTS.items()
     },
+    "Sizes": {"X": (1, "uint64"), "Y": (2, "uint64"), "Z": (3, "uint64")},
     "CallStack": {"Frames": (1, ["Frame"])},
     "Frame": {"FileName": (3, "string"), "FuncName": (4, "string"), "Line": (5, "uint32")},
     "Nvtx": {

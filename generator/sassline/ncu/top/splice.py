@@ -16,27 +16,6 @@ from sassline.ncu.top.choice import Shape, Timed
 TIME = "gpu__time_duration.sum"
 _SHARED = "launch__shared_mem_per_block_dynamic"
 
-_message_class = schema.declared(
-    {
-        "ProfileResult": {
-            "ThreadID": (1, "uint32"),
-            "KernelMangledName": (5, "string"),
-            "KernelFunctionName": (6, "string"),
-            "KernelDemangledName": (7, "string"),
-            "GridSize": (10, "Sizes"),
-            "BlockSize": (11, "Sizes"),
-            "MetricResults": (13, ["Metric"]),
-            "Nvtx": (21, "bytes"),
-            "CpuStack": (28, "bytes"),
-            "PythonStack": (32, "bytes"),
-        },
-        "Sizes": {"X": (1, "uint64"), "Y": (2, "uint64"), "Z": (3, "uint64")},
-        "Metric": {"NameId": (1, "uint32"), "MetricValue": (2, "Value")},
-        "Value": {"DoubleValue": (3, "double"), "Uint32Value": (4, "uint32"), "Uint64Value": (5, "uint64")},
-    },
-    {},
-)
-
 
 class Run:
     """The report of one run."""
@@ -62,13 +41,13 @@ class Run:
             yield from framing.read_blocks(stream)
 
     def _timed(self, message: bytes, process: int) -> Timed:
-        result = _message_class("ProfileResult").FromString(message)
+        result = schema.with_metrics("ProfileResult").FromString(message)
         found = {self.names[metric.NameId]: metric for metric in result.MetricResults}
         nanoseconds, shared = (_number(found[name].MetricValue) if name in found else 0 for name in (TIME, _SHARED))
         grid, block = ((sizes.X, sizes.Y, sizes.Z) for sizes in (result.GridSize, result.BlockSize))
         names = (result.KernelMangledName, result.KernelFunctionName, result.KernelDemangledName)
         mangled, function, demangled = (sys.intern(schema.text(name)) for name in names)
-        ranges = open_ranges(framing.parsed("Nvtx", result.Nvtx), result.ThreadID)
+        ranges = open_ranges(result.Nvtx, result.ThreadID)
         shape, called = Shape(mangled, grid, block, int(shared)), tuple(filter(None, map(call_pattern, ranges)))
         return Timed(shape, (function, demangled), process, nanoseconds / 1e9, called)
 
@@ -107,9 +86,10 @@ def spliced(first: Run, second: Run, match_of: dict[int, int]) -> Iterator[bytes
 
 def _in_place_of(timed: Entry, profiled: Entry, names: list[str], positions: dict[str, int]) -> Entry:
     """It keeps the timed launch's ranges and stacks, which the launches around it refer to."""
-    old, result = (_message_class("ProfileResult").FromString(entry.message) for entry in (timed, profiled))
-    for field in filter(old.HasField, ("ThreadID", "Nvtx", "CpuStack", "PythonStack")):
-        setattr(result, field, getattr(old, field))
+    old, result = (schema.with_metrics("ProfileResult").FromString(entry.message) for entry in (timed, profiled))
+    result.ThreadID = old.ThreadID
+    for field in filter(old.HasField, ("Nvtx", "CpuStack", "PythonStack")):
+        getattr(result, field).CopyFrom(getattr(old, field))
     for metric in result.MetricResults:
         metric.NameId = positions[names[metric.NameId]]
     return Entry(KERNEL, result.SerializeToString())
