@@ -53,7 +53,7 @@ def remove(folder: Path) -> dict[str, str]:
     """Removes the pack, and the folder if that empties it. Returns what is kept, each with the reason."""
     with _working_in(folder, "remove"):
         ours, edited = _survey(folder)
-        for path in (*(folder / name for name in ours), *folder.glob("*[Ss]assline*.partial"), folder / MANIFEST):
+        for path in (*(folder / name for name in ours), *folder.glob(".sassline-*.partial"), folder / MANIFEST):
             path.unlink(missing_ok=True)
         if not (left := sorted(os.listdir(folder))):
             folder.rmdir()
