@@ -91,6 +91,13 @@ def test_the_source_page_gets_its_column_in_address_order_and_the_emulated_line(
     assert "s4" in "".join((WORKLOADS / "mma.cu").read_text().splitlines()[line - 1 : line + 1]).lower()
 
 
+def test_the_source_page_marks_a_hot_spot_and_what_it_waits_for_as_warnings():
+    sent = applied(rule("verdict"), launch("ladder-gemm", "gemm_direct").action)
+    on_source = {text.split()[0]: level for kind, level, text, *_ in sent.markers if kind == MarkerKind.SOURCE}
+    assert on_source["Hot"] == on_source["The"] == MsgType.WARNING and MsgType.OPTIMIZATION in on_source.values()
+    assert "TFLOP/s" in sent.messages[0]["message"]
+
+
 def test_a_fault_becomes_a_message_since_ncu_would_show_none(monkeypatch):
     monkeypatch.setitem(ANALYSES, "bound", registry.BOUND._replace(measure=lambda _: 1 / 0))
     (message,) = applied(rule("bound"), launch("integer", "lcg32").action).messages

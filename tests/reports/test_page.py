@@ -112,6 +112,15 @@ def test_the_summary_leads_to_a_verdict_and_its_line(page):
     assert "fixes.cu:9" in find(".launch .finding.advice")[0].text and "fixes.cu:9" in find(".launch .code")[0].text
 
 
+def test_a_launch_shows_its_floor_and_its_hot_spots_on_the_source(page):
+    find = page(report_path("ladder-gemm"))
+    floor = find("#kernels td[data-label=Floor]")[0].text
+    point_at(saying(find("#kernels a"), "gemm_direct"))
+    assert f"could take about {floor}" in find(".launch .lead")[1].text
+    assert len(saying(find(".launch .finding"), "Hot spot").find_elements(By.CSS_SELECTOR, ".source code")) == 2
+    assert "% long scoreboard" in find(".launch .code tr.marked")[0].text
+
+
 def test_the_keyboard_goes_to_a_launch_and_back_to_where_it_was(page, browser):
     find = page(report_path("integer"))
     link = find("#kernels a")[2]

@@ -9,7 +9,7 @@ from sassline.sharing.candidates import Gpu
 from sassline.sharing.plan import WORTH_SHARING, Plan
 from sassline_core.base.wording import listed
 from sassline_core.model import sharing
-from sassline_core.present.bound.view import DOUBTS
+from sassline_core.present.bound.view import CAVEATS
 from sassline_core.present.findings import Table
 
 _MOST_PARTNERS = 15
@@ -30,7 +30,7 @@ def parts(plans: Sequence[Plan], gpu: Gpu, is_ranking: bool) -> Iterator[Part]:
     if is_ranking:
         yield from _ranking(plans)
     yield from _plan(plans[0], gpu)
-    yield from (Toned(DOUBTS[doubt], Tone.WARNING) for doubt in gpu.doubts)
+    yield from (Toned(CAVEATS[doubt], Tone.WARNING) for doubt in gpu.doubts)
 
 
 def _plan(plan: Plan, gpu: Gpu) -> Iterator[Part]:

@@ -9,7 +9,7 @@ from sassline_core.base.wording import UNKNOWN
 from sassline_core.host.analysis import Analysis, Outcome
 from sassline_core.launch.launch import Launch
 from sassline_core.present.figures import in_header
-from sassline_core.present.findings import Finding, Marker, Table
+from sassline_core.present.findings import OK, WARNING, Finding, Marker, Table
 
 Added = int | float | str | Mapping[str, float] | Mapping[int, float]
 """A metric's value, or its instances by label or by PC. An int is never negative."""
@@ -49,6 +49,11 @@ def shown(finding: Finding) -> Finding:
         for pc, source, text in finding.markers
     )
     return finding._replace(title=inert(finding.title), text=inert(finding.text), table=table, markers=markers)
+
+
+def marker_level(finding: Finding) -> str:
+    """The Source page draws a green tick for OK, which would call a hot spot or an emulation fine."""
+    return WARNING if finding.level == OK else finding.level
 
 
 def by_source_line(markers: Sequence[Marker]) -> dict[SourceLine, str]:

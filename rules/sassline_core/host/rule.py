@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from sassline_core.base import settings
 from sassline_core.base.records import TYPE_CHECKING
 from sassline_core.hardware import metrics
-from sassline_core.host.output import Added, added_metrics, by_source_line, shown
+from sassline_core.host.output import Added, added_metrics, by_source_line, marker_level, shown
 from sassline_core.host.registry import ANALYSES
 from sassline_core.launch.launch import Launch
 from sassline_core.present.findings import ADVICE, OK, WARNING, Finding
@@ -63,17 +63,20 @@ class _Host:
 
     def send(self, finding: Finding) -> None:
         frontend = self.frontend
-        level = self._constant("MsgType", _MESSAGE_TYPES[finding.level], "MsgType_MSG_")
-        message = frontend.message(level, finding.text, finding.title)
+        message = frontend.message(self._level(finding.level), finding.text, finding.title)
         if finding.time_saved_pct:
             frontend.speedup(message, self.nv_rules.IFrontend.SpeedupType_GLOBAL, finding.time_saved_pct)
         if (table := finding.table) and hasattr(frontend, "generate_table"):
             frontend.generate_table(message, list(table.header), list(map(list, table.rows)), {"title": table.title})
         on_sass, on_source = (self._constant("MarkerKind", kind, "MarkerKind_") for kind in ("SASS", "SOURCE"))
+        level = self._level(marker_level(finding))
         for marker in finding.markers:
             frontend.source_marker(marker.text, marker.pc, on_sass, level)
         for source, text in by_source_line(finding.markers).items():
             frontend.source_marker(text, source.line, on_source, source.file, level)
+
+    def _level(self, level: str) -> object:
+        return self._constant("MsgType", _MESSAGE_TYPES[level], "MsgType_MSG_")
 
     def _constant(self, enum: str, member: str, prefix: str) -> object:
         """Newer ncu has enums where older ncu has prefixed constants."""

@@ -11,7 +11,7 @@ from sassline.pack.annotation.schema import message_class
 from sassline.pack.generate import section_files
 from sassline.pack.specs import SECTIONS
 from sassline_core.host.analysis import Analysis
-from sassline_core.host.output import Added, added_metrics, by_source_line, shown
+from sassline_core.host.output import Added, added_metrics, by_source_line, marker_level, shown
 from sassline_core.launch.launch import Launch
 from sassline_core.present.findings import ADVICE, OK, WARNING, Finding, Table
 
@@ -108,7 +108,7 @@ def _table(table: Table) -> dict[str, Any]:
 
 
 def _markers(finding: Finding) -> list[dict[str, Any]]:
-    level = _LEVELS[finding.level]
+    level = _LEVELS[marker_level(finding)]
     on_sass = [{"Kind": "SASS", "Address": marker.pc, "Tooltip": marker.text} for marker in finding.markers]
     on_source = [
         {"Kind": "Source", "FileName": source.file, "LineNumber": source.line, "Tooltip": text}

@@ -6,7 +6,7 @@ from sassline_core.base.errors import SET
 from sassline_core.host.registry import BOUND
 from sassline_core.present.bound.view import THRESHOLDS
 
-SLOWDOWN = Bars("Predicted Slowdown", "slowdown", "SMs in a green context", "Time over the time on the whole GPU")
+SLOWDOWN = Bars("Predicted Slowdown", "slowdown", "SMs in a green context", "Time, relative to the whole GPU")
 SECTION = Section(
     BOUND,
     description=f"What bounds a kernel, and how few SMs it needs. {THRESHOLDS}",

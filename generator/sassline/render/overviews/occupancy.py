@@ -6,12 +6,12 @@ from sassline.render.drawing.chart import Axis, Bar, Chart, Key
 from sassline.render.drawing.shapes import fitted
 from sassline.render.overviews.program import Program
 from sassline_core.base.wording import percent
-from sassline_core.present.occupancy.steps import stages
+from sassline_core.present.occupancy.steps import levels
 
 _MOST_KERNELS, _NAME_WIDTH = 24, 200
 _KEPT = "#0072b2"
 _LOST = ("#eef0f2", "#f0c674", "#86abc9")
-"""By stage. Each piece also has its cause in words, where they fit."""
+"""By level. Each piece also has its cause in words, where they fit."""
 
 
 def waterfalls(program: Program) -> Chart | None:
@@ -19,13 +19,13 @@ def waterfalls(program: Program) -> Chart | None:
     rows = list(islice(known, _MOST_KERNELS))
     bars, keys = list[Bar](), list[Key]()
     for row, (group, result) in enumerate(rows):
-        level, waterfall = 100.0, stages(result)
-        for stage, colour in zip(waterfall, _LOST, strict=False):
-            for cause, points in stage.losses.items():
-                bars.append(Bar(row, level - points, level, colour, cause, group.link))
-                level -= points
-        bars.append(Bar(row, 0, level, _KEPT, link=group.link))
-        keys.append(Key(row, f"{percent(waterfall[-1].level)} {waterfall[-1].name}"))
+        left, waterfall = 100.0, levels(result)
+        for level, colour in zip(waterfall, _LOST, strict=False):
+            for cause, points in level.losses.items():
+                bars.append(Bar(row, left - points, left, colour, cause, group.link))
+                left -= points
+        bars.append(Bar(row, 0, left, _KEPT, link=group.link))
+        keys.append(Key(row, f"{percent(waterfall[-1].pct)} {waterfall[-1].name}"))
     caption = program.which(len(rows)) + (
         "From the right, the slots lost to the SM's limits (lightest), at run time, and on idle SMs. "
         "The dark bar is what remains."

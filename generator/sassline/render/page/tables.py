@@ -73,10 +73,12 @@ def kernels(program: Program) -> Table:
 
 
 def _floor(launches: Iterable[LaunchResult]) -> Number:
-    """Of all of them together, and so unknown if one's is."""
-    floors = [launch.verdict.floor_seconds if launch.verdict else None for launch in launches]
-    total = None if None in floors else sum(filter(None, floors))
-    return Number(duration(total), total)
+    """Of all of them together. One whose floor is unknown counts with its time, which makes the sum an upper bound."""
+    pairs = [(launch.verdict.floor_seconds if launch.verdict else None, launch.seconds) for launch in launches]
+    if not any(floor for floor, _ in pairs) or not all(seconds for _, seconds in pairs):
+        return Number(UNKNOWN, None)
+    total = sum(floor or seconds or 0 for floor, seconds in pairs)
+    return Number("under " * (not all(floor for floor, _ in pairs)) + duration(total), total)
 
 
 def _full_name(launch: LaunchResult) -> str:

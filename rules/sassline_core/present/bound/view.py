@@ -19,7 +19,7 @@ _UNIT_NOTES = {
     "l2": "The limit is L2, not DRAM.",
     "l2_slice": "Many threads hit the same few addresses.",
 }
-DOUBTS = {
+CAVEATS = {
     scaling.COUNTERS: "Without per-instruction counts the bytes in flight are assumed: profile with --set sassline.",
     scaling.OTHER_GPU: "The model was validated only on the H100 80GB HBM3 and the H200: measure before relying on it.",
     scaling.LOCKED_CLOCK: "It was profiled at a locked clock, and the model was validated only at free ones: profile "
@@ -60,8 +60,8 @@ def _brief(result: Bound) -> tuple[str, ...]:
     if result.fewest_sms is None:
         return (first,)
     sms = f"all {result.gpu_sms}" if result.fewest_sms == result.gpu_sms else f"{result.fewest_sms} of {result.gpu_sms}"
-    doubt = " (not validated here)" * (not result.validated)
-    alone = f"Alone, it needs {sms} SMs to stay within {result.allowed_slowdown_pct:g}% of its time{doubt}"
+    caveat = " (not validated here)" * (not result.validated)
+    alone = f"Alone, it needs {sms} SMs to stay within {result.allowed_slowdown_pct:g}% of its time{caveat}"
     return first, f"{alone}, and leaves a neighbour {left}." if (left := _left(result)) else f"{alone}."
 
 
@@ -124,7 +124,7 @@ def _sms(result: Bound) -> Finding | None:
         parts.append(f"It was profiled on {result.profiled_sms} SMs, so times on more are extrapolated.")
     if result.basis == scaling.TWO_REPORTS:
         parts.append("A second report, from another number of SMs, refined this.")
-    parts += [DOUBTS[doubt] for doubt in (result.basis, result.unvalidated) if doubt and doubt in DOUBTS]
+    parts += [CAVEATS[key] for key in (result.basis, result.unvalidated) if key and key in CAVEATS]
     return Finding("SMs needed", " ".join(parts))
 
 

@@ -46,7 +46,9 @@ def _intensities(result: Mma) -> str:
 
 
 def roofline_finding(result: Mma) -> Finding:
-    rows = tuple((_chart_label(chart), *map(_cell_text, row.values())) for chart, row in result.rooflines.items())
+    """The table leaves out the charts that are simply empty, which the text names."""
+    drawn = {chart: row for chart, row in result.rooflines.items() if not _is_idle(row) or _has_point(row)}
+    rows = tuple((_chart_label(chart), *map(_cell_text, row.values())) for chart, row in drawn.items())
     table = Table("Points on the stock rooflines", ("Chart", *(level.upper() for level in LEVELS)), rows)
     sentences = [*_charts_without_work(result), *_charts_with_work(result)]
     return Finding("Stock rooflines", " ".join(sentences), table=table)
@@ -68,7 +70,7 @@ def _cell_text(cell: Cell) -> str:
 
 def _charts_without_work(result: Mma) -> Iterator[str]:
     idle = {chart: cells for chart, cells in result.rooflines.items() if _is_idle(cells)}
-    stray = [chart for chart, cells in idle.items() if any(cell.point for cell in cells.values())]
+    stray = [chart for chart, cells in idle.items() if _has_point(cells)]
     empty = [chart for chart, cells in idle.items() if cells[DRAM].reason == rooflines.NO_WORK and chart not in stray]
     if len(empty) == len(result.rooflines):
         yield "The stock floating-point and tensor rooflines are empty because no such work ran."
@@ -112,6 +114,10 @@ def _charts_with_work(result: Mma) -> Iterator[str]:
         charted = result.l1_charted_bytes
         effect = "missing" if charted == 0 else "far to the right" if charted else "missing or far off"
         yield f"The L1 point is {effect}: it counts only the load-store unit's loads, and these came {how}."
+
+
+def _has_point(cells: dict[str, Cell]) -> bool:
+    return any(cell.point for cell in cells.values())
 
 
 def _is_idle(cells: dict[str, Cell]) -> bool:

@@ -8,21 +8,21 @@ from sassline_core.present.occupancy.limit_text import LABELS
 _IDLE = "idle SMs"
 
 
-class Stage(Record):
+class Level(Record):
     """The losses that lead down to a level. All are rounded so that they still sum exactly."""
 
     losses: dict[str, float]
     name: str
-    level: float
+    pct: float
     of_idle_sms: bool
 
 
-def stages(found: Occupancy) -> list[Stage]:
+def levels(found: Occupancy) -> list[Level]:
     held, waterfall = found.held, found.waterfall
     limit = 100 - held.occupancy_pct
     exact = [({limit_text.limiter_names(held): limit} if held.limiters else {}, "theoretical", False)]
     if waterfall:
-        # A limit that only ncu knows is part of `unexplained`, and in the first stage already.
+        # A limit that only ncu knows is part of `unexplained`, and in the first level already.
         losses = {LABELS[cause]: n - limit * (cause in held.limiters[:1]) for cause, n in waterfall.losses.items()}
         exact.append((losses, "achieved", False))
         if waterfall.idle_losses is not None:
@@ -34,27 +34,27 @@ def stages(found: Occupancy) -> list[Stage]:
             if step := round(round(level, 2) - round(level - points, 2), 2):
                 steps[label] = step
             level -= points
-        rounded.append(Stage(steps, name, round(level, 2), of_idle_sms))
+        rounded.append(Level(steps, name, round(level, 2), of_idle_sms))
     return rounded
 
 
-def sums(waterfall: list[Stage]) -> str:
+def sums(waterfall: list[Level]) -> str:
     """Such as `100 - 25 block size = 75% theoretical; - 0.2 tail = 74.8% achieved`."""
     parts = [
-        f"{_IDLE}: " * stage.of_idle_sms
-        + "".join(f"- {points:g} {label} " for label, points in stage.losses.items())
-        + f"= {stage.level:g}% {stage.name}"
-        for stage in waterfall
-        if stage.losses
+        f"{_IDLE}: " * level.of_idle_sms
+        + "".join(f"- {points:g} {label} " for label, points in level.losses.items())
+        + f"= {level.pct:g}% {level.name}"
+        for level in waterfall
+        if level.losses
     ]
     start = "100 " if waterfall[0].losses else "100% theoretical; "
     return (start + "; ".join(parts)).rstrip("; ")
 
 
-def bars(waterfall: list[Stage]) -> dict[str, float]:
+def bars(waterfall: list[Level]) -> dict[str, float]:
     drawn = {"All warp slots": 100.0}
-    for stage in waterfall:
-        where = f" ({_IDLE})" * stage.of_idle_sms
-        drawn.update({f"- {label}{where}": -points for label, points in stage.losses.items()})
-        drawn[f"= {stage.name.capitalize()}"] = stage.level
+    for level in waterfall:
+        where = f" ({_IDLE})" * level.of_idle_sms
+        drawn.update({f"- {label}{where}": -points for label, points in level.losses.items()})
+        drawn[f"= {level.name.capitalize()}"] = level.pct
     return drawn

@@ -20,10 +20,10 @@ _AMPLE_PCT = 75
 
 
 def view(found: Occupancy) -> View:
-    stages, cause = steps.stages(found), main_label(found)
-    findings = [_summary(found), *_arithmetic(found, stages), *_limit(found), *_changes(found), *_causes(found)]
+    levels, cause = steps.levels(found), main_label(found)
+    findings = [_summary(found), *_arithmetic(found, levels), *_limit(found), *_changes(found), *_causes(found)]
     findings.sort(key=lambda finding: finding.detail)
-    bars = steps.bars(stages)
+    bars = steps.bars(levels)
     headline = f"{percent(found.theoretical_pct)} theoretical"
     if found.achieved_pct is not None:
         note = cause or (None if found.waterfall else "inconsistent")
@@ -118,9 +118,9 @@ def _worth(found: Occupancy) -> str:
     return f"More warps would not save {WORTHWHILE_PCT:.0f}% of the time, so this is not a fault."
 
 
-def _arithmetic(found: Occupancy, stages: list[steps.Stage]) -> Iterator[Finding]:
+def _arithmetic(found: Occupancy, levels: list[steps.Level]) -> Iterator[Finding]:
     shape, activity, device_pct = found.shape, found.activity, found.device_pct
-    sums = f"{steps.sums(stages)}."
+    sums = f"{steps.sums(levels)}."
     formulas = [f"Theoretical ({counters.THEORETICAL_PCT.name}) = {limit_text.theoretical_formula(shape, found.held)}."]
     if activity:
         achieved, most = exact(activity.achieved_pct), shape.sm.warps
@@ -138,7 +138,7 @@ def _arithmetic(found: Occupancy, stages: list[steps.Stage]) -> Iterator[Finding
                 f" = {achieved} x {activity.cycles.active:,.0f} / {activity.cycles.elapsed:,.0f} = {exact(device_pct)}."
             )
     yield Finding("Waterfall", sums)
-    table = limit_text.limit_table(shape, found.held)
+    table = limit_text.limit_table(shape, found.held) if found.held.limiters else None
     yield Finding("Formulas", " ".join([*formulas, limit_text.waves(found.grid)]), table=table, detail=True)
 
 

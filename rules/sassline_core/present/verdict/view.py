@@ -133,7 +133,7 @@ def _change(change: Change, limit: str | None) -> Finding:
         text = f"Saves {saving}{place}{provided}. {change.advice}{then}"
     else:
         text = f"May save {saving}{place}{provided}, unless a unit that was not measured is full. {change.advice}"
-    marked = f"{label}: fixing all such places saves {saving}{provided}. {change.advice}"
+    marked = f"{label}: saves {change.saves_pct:.0f}% of the time in all{provided}. {change.advice}"
     markers = tuple(Marker(site.pc, site.source, marked) for site in change.sites)
     return Finding(label, text, ADVICE, change.saves_pct, markers=markers)
 
