@@ -80,3 +80,9 @@ def test_the_manual_has_every_kind_in_the_order_of_their_claims():
     page = (ROOT / "docs" / "programs.md").read_text()
     places = [page.index(f"| `{key}` |") for key in KINDS]
     assert places == sorted(places)
+
+
+def test_advice_on_a_librarys_source_stays_with_the_launch_and_is_marked(sassline):
+    launches = sassline("report", GPT2, "--format", "json").json["kernels"]
+    changes = [change for launch in launches if launch["verdict"] for change in launch["verdict"]["changes"]]
+    assert changes and all(change["condition"].startswith("you can edit") for change in changes)

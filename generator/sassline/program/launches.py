@@ -93,8 +93,7 @@ def _read(position: int, result: LaunchResult, origin: Caller) -> Reading:
         tensor_cores=mma.tensor_cores if mma else None,
         tensor_type=next((form.input for form in forms if form.tensor_cores), None),
         changes=tuple(
-            Change(one.cause, one.saves_pct, one.source, sys.intern(one.advice or ""), getattr(one, "condition", None))
-            for one in own
+            Change(one.cause, one.saves_pct, one.source, sys.intern(one.advice or ""), one.condition) for one in own
         ),
         is_judged=bool(verdict and verdict.limit and not verdict.unchecked),
         peaks=result.peaks,

@@ -106,14 +106,26 @@ def analyse_launch(launch: Launch, on_fault: Callable[[str], None] | None = None
     """With `on_fault`, a fault in one analysis is told to it and spares the others."""
     outcomes = {key: _run(analysis, launch, on_fault) for key, analysis in ANALYSES.items()}
     results: dict[str, Any] = {key: outcome.result for key, outcome in outcomes.items()}
+    origin = (launch.origin.caller if isinstance(launch, SavedLaunch) else None) or Caller()
+    if origin.owner and results["verdict"]:
+        results["verdict"] = _for_owner(results["verdict"], origin.owner)
     return LaunchResult(
         **identity_fields(identify(launch)),
-        origin=(launch.origin.caller if isinstance(launch, SavedLaunch) else None) or Caller(),
+        origin=origin,
         peaks=_known(lambda: peaks_of(launch)),
         **results,
         missing=tuple(gap for outcome in outcomes.values() for gap in outcome.missing),
         views={key: outcome.view for key, outcome in outcomes.items()},
     )
+
+
+def _for_owner(verdict: Verdict, owner: str) -> Verdict:
+    """Only a library's authors can act on the advice for its kernel."""
+    conditions = (
+        ", and ".join(filter(None, (f"you can edit {owner}'s source", one.condition))) for one in verdict.changes
+    )
+    marked = (one._replace(condition=condition) for one, condition in zip(verdict.changes, conditions, strict=True))
+    return verdict._replace(changes=tuple(marked))
 
 
 def _run(analysis: Analysis, launch: Launch, on_fault: Callable[[str], None] | None) -> Outcome:
