@@ -64,6 +64,13 @@ def test_an_integer_kernel_opens_with_its_ops_and_a_copy_with_its_bytes():
     assert re.fullmatch(r"[\d.]+ us at [\d.]+ TB/s \(\d+% of DRAM's peak\)\.", copying.splitlines()[1])
 
 
+def test_a_floor_under_a_microsecond_is_in_nanoseconds():
+    kernel = launch("demo-after", "transpose")
+    verdict = ANALYSES["verdict"]
+    brief = verdict.view(verdict.run(kernel).result._replace(floor_seconds=4.2e-7), verdict.context(kernel)).brief
+    assert "about 420 ns" in brief[1]
+
+
 def test_an_unknown_floor_is_said_to_be():
     assert "could run is unknown" in screen(analyse_launch(launch("integer-basic", "lcg32")))
 

@@ -45,20 +45,19 @@ def findings_by_pc(launch: LaunchResult) -> dict[int | None, str]:
 
 def hot_line_table(launch: LaunchResult) -> Table:
     """Those that stall most come first, then those that a finding marks."""
-    stalls, samples = defaultdict[SourceLine | None, list[str]](list), defaultdict[SourceLine | None, float](float)
+    notes, samples = defaultdict[SourceLine | None, list[str]](list), defaultdict[SourceLine | None, float](float)
     for spot in (launch.verdict and launch.verdict.hot_spots) or ():
-        stalls[spot.source].append(f"{percent(spot.samples_pct)} {stall_name(spot)}")
+        notes[spot.source].append(f"{percent(spot.samples_pct)} {stall_name(spot)} stalls")
         samples[spot.source] += spot.samples_pct
-    titles = defaultdict[SourceLine | None, list[str]](list)
     for finding in launch.findings:
         for marker in finding.markers:
-            titles[marker.source].append(_title(finding, marker))
-    rows = sorted(launch.hot_lines or (), key=lambda row: (-samples[row.source], not titles[row.source]))
+            if (title := _title(finding, marker)) != HOT_SPOT:
+                notes[marker.source].append(title)
+    rows = sorted(launch.hot_lines or (), key=lambda row: (-samples[row.source], not notes[row.source]))
     keys = [key for key in LABELS if relevance.matters(launch, key.partition("_")[0])]
     columns = {
         "Line": [place(row.source) for row in rows],
-        "Stalls": [", ".join(stalls[row.source]) for row in rows],
-        "Finding": [some(titles[row.source]) for row in rows],
+        "Finding": [some(notes[row.source]) for row in rows],
         **_counts(rows, keys),
     }
     return _table("Hot source lines", columns, "Source", rows)

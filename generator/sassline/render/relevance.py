@@ -27,8 +27,10 @@ def sections(launch: LaunchResult) -> list[Section]:
 
 
 def matters(launch: LaunchResult, key: str) -> bool:
-    """Until the verdict has checked every cause, any section may."""
-    return key in (VERDICT, BOUND, *_pertinent(launch)) or not launch.verdict or bool(launch.verdict.unchecked)
+    """Without a verdict any section may, and so may one whose cause the verdict could not check."""
+    if launch.verdict is None:
+        return True
+    return key in (VERDICT, BOUND, *_pertinent(launch), *map(_EXPLAINED_BY.get, launch.verdict.unchecked))
 
 
 def is_about_sms(launch: LaunchResult) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sassline_core.analyses.bound.classes import FEW_BLOCKS_PER_SM
 from sassline_core.analyses.occupancy.breakdown import Occupancy
 from sassline_core.analyses.occupancy.waterfall import NEGLIGIBLE_POINTS
 from sassline_core.base.wording import percent
@@ -115,6 +116,8 @@ def _worth(found: Occupancy) -> str:
         return "That costs little time, but the Verdict has another change to the launch's shape."
     if found.matters:
         return "It matters: the Verdict has the change and what it saves."
+    if found.grid.blocks < FEW_BLOCKS_PER_SM * found.grid.sms and not _is_estimated(found):
+        return "The Verdict has no change for it."
     return f"More warps would not save {WORTHWHILE_PCT:.0f}% of the time, so this is not a fault."
 
 

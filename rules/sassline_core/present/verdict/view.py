@@ -95,7 +95,8 @@ def _floor(result: Verdict, achieved: Rates) -> str:
         lacking = "DRAM traffic" if achieved.main and achieved.main.roof_pct else "the rate and peak of its arithmetic"
         return f"How fast the same work could run is unknown without {lacking}."
     waste, by = result.dram_waste_pct or 0, floor_name(result.floor_by)
-    without = f", without the {percent(waste)} of DRAM's traffic that is waste" * (waste >= NOTABLE_PCT)
+    is_wasteful = result.floor_by == "dram" and waste >= NOTABLE_PCT
+    without = f", without the {percent(waste)} of DRAM's traffic that is waste" * is_wasteful
     if result.floor_pct >= 100 - WORTHWHILE_PCT:
         return f"It is at its floor, which {by} sets{without}."
     return f"The same work could take about {scaled(result.floor_seconds, 's')}, the floor that {by} sets{without}."
@@ -140,7 +141,7 @@ def _change(change: Change, limit: str | None) -> Finding:
 
 def _notes(result: Verdict) -> Iterator[Finding]:
     if (left := result.unexplained_pct or 0) >= NOTABLE_PCT and (result.changes or not _is_near_floor(result)):
-        text = f"{percent(left)} of the time is above the floor, and no known change removes it."
+        text = f"{percent(left)} of the time is above the floor, and no change found here removes it."
         yield Finding("Unexplained", text)
     if len(result.changes) > 1:
         yield Finding("Order", "Savings do not add up: make the first change, then profile again.", detail=True)
