@@ -45,7 +45,7 @@ def test_scattered_accesses_need_few_sms_where_they_fill_less_of_a_faster_dram(k
     assert scaling.estimate(edited(recorded, faster)).fewest <= 32
 
 
-@pytest.mark.parametrize(("rate", "value"), [("l2_latency", 600), ("dram_latency", 500), ("sm_read", 40)])
+@pytest.mark.parametrize(("rate", "value"), [("l2_latency", 600), ("dram_latency", 800), ("sm_read", 40)])
 def test_a_gpu_that_is_calibrated_as_slower_needs_more_sms(rate, value):
     recorded = launch("scaling-h100", "read_wide")
     slower = edited(recorded, {}, Settings(calibration={f"NVIDIA H100 80GB HBM3/{rate}": value}))

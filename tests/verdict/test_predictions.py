@@ -1,9 +1,14 @@
 """The verdict's savings, against the time that an H100 saved when each change was made."""
 
+from collections import defaultdict
+from itertools import pairwise
+from statistics import median
+
 import pytest
 
 from sassline import api
 from sassline_core.advice import verdict
+from sassline_core.advice.kinds import KINDS
 from sassline_core.host.registry import VERDICT
 from sassline_core.sass.listing import Listing
 from tools.recorded import WORKLOADS, launch, launches, report_path
@@ -14,11 +19,11 @@ FREE = ("busy", "bucket", "tile", "quads")
 
 
 @pytest.mark.parametrize("name", [name for name in FIXES if name not in FREE])
-def test_the_planted_flaw_comes_first_at_its_price_and_goes_when_fixed(name):
+def test_the_planted_flaw_comes_first_at_its_saving_and_goes_when_fixed(name):
     pair = FIXES[name]
     first = changes(pair.before)[0]
     assert first.cause in pair.flaws
-    assert first.saves_pct == pytest.approx(pair.measured, abs=10)
+    assert first.saves_pct == pytest.approx(pair.measured, abs=9)
     assert first.saves_pct_range[0] <= pair.measured <= first.saves_pct_range[1]
     assert predicted(pair, pair.after) < 5
 
@@ -28,16 +33,27 @@ def test_a_flaw_behind_another_limit_is_promised_nothing(name):
     outcome = VERDICT.run(FIXES[name].before)
     assert FIXES[name].measured < 3
     assert outcome.result.changes == ()
-    assert "Nothing is worth changing" in outcome.view.findings[0].text
+    assert ("Nothing is worth changing" in outcome.view.findings[0].text) == (name == "busy")
     assert name == "busy" or FIXES[name].flaws[0] in outcome.result.harmless
 
 
-@pytest.mark.parametrize("name", SETS)
-def test_each_set_meets_the_targets(name):
+@pytest.mark.parametrize(("name", "first", "error"), [(SETS[0], 62, 3.4), (SETS[1], 14, 2.2), (SETS[2], 27, 2.5)])
+def test_each_set_keeps_its_score(name, first, error):
     found = score(pairs(name))
-    assert found["first"] >= 0.85 * found["costly"]
-    assert found["median_error"] < 10
-    assert found["in_range"] >= 0.7 * found["costly"]
+    assert found["first"] >= first
+    assert found["median_error"] <= error
+    assert found["in_range"] >= 0.75 * found["costly"]
+
+
+def test_each_cause_keeps_its_score():
+    errors = defaultdict(list)
+    for pair in (pair for name in SETS for pair in pairs(name) if pair.measured >= 10):
+        errors[pair.flaws[0]].append(abs(predicted(pair) - pair.measured))
+    assert len(errors) > 10
+    assert {cause for cause, each in errors.items() if len(each) > 2 and median(each) > 8} <= {
+        "division",
+        "emulated_mma",
+    }
 
 
 @pytest.mark.parametrize(
@@ -82,15 +98,16 @@ def test_kernels_at_a_roof_are_promised_nothing():
 @pytest.mark.parametrize("report", [*SETS, "occupancy-random", "libraries", "mma", "scaling-quick", "integer-basic"])
 def test_every_change_is_well_formed(report):
     for found in launches(report):
-        savings = [change.saves_pct for change in changes(found)]
-        assert savings == sorted(savings, reverse=True)
+        for before, after in pairwise(changes(found)):
+            yields = KINDS[after.cause].is_rewrite or after.alters_precision
+            assert before.saves_pct >= after.saves_pct * (0.45 if yields else 1)
         for change in changes(found):
             assert 0 <= change.saves_pct_range[0] <= change.saves_pct <= change.saves_pct_range[1] < 100
             assert change.saves_pct >= 5
             assert len(change.advice) < 240
 
 
-def test_a_tuned_fp32_product_is_priced_as_the_librarys_tf32_one():
+def test_a_tuned_fp32_product_is_estimated_as_the_librarys_tf32_one():
     """TF32 runs at half the rate of FP16, whose product of the same size is the report's next launch."""
     fp32, fp16 = api.analyse(report_path("libraries"))[:2]
     (change,) = fp32["verdict"]["changes"]

@@ -35,7 +35,7 @@ def causes(found):
 
 @pytest.mark.parametrize("opcodes", [False, True])
 @pytest.mark.parametrize("name", ["transpose", "field", "rows", "spill", "branch", "literal"])
-def test_a_flaw_comes_first_at_its_price_and_goes_when_fixed(name, opcodes):
+def test_a_flaw_comes_first_at_its_saving_and_goes_when_fixed(name, opcodes):
     pair = next(pair for pair in pairs("fixes") if pair.name == name)
     first = changes(totals(pair.before, opcodes))[0]
     assert first.cause in pair.flaws and first.source is None and not first.sites

@@ -33,7 +33,7 @@ ALONE = {
     "REQUEST_CYCLES": (8, "What each request to L2 adds to a warp's wait."),
     "L1_TRIP_CYCLES": (35, "A round trip that L1 serves."),
     "SHARED_TRIP_CYCLES": (30, "One to shared memory or a special function."),
-    "ISSUE_CYCLES": (1.5, "For each instruction of a warp that has its scheduler to itself."),
+    "ISSUE_CYCLES": (2, "For each instruction of a warp that has its scheduler to itself."),
     "DEPENDENCY_CYCLES": (2.5, "What one adds that reads the result of the one before."),
     "CYCLES_PER_INSTRUCTION": (4, "All of those but the trips to memory, where the report has no SASS."),
     "BRANCH_CYCLES": (15, "To resolve a branch and fetch its target."),
@@ -41,6 +41,7 @@ ALONE = {
     "SERVICE_WARPS": (1, "Warps that wait while an SM's busiest unit serves a request."),
     "REFILL_CYCLES": (400, "From the end of a block to the start of the next in its slot."),
     "SLOWEST_WARP_CYCLES": (15, "What each warp adds to a block, which lasts until its slowest one ends."),
+    "SM_CYCLES_PER_BLOCK": (95, "How often one SM can start a block."),
     "WAITING_ORDER": (2.3, "How sharp the knee to the shared units is, for a block that only waits for memory."),
     "WORKING_ORDER": (3.2, "The same for one that never does."),
     "SM_ORDER": (7, "How sharp the knee to an SM's own units is."),
@@ -65,7 +66,7 @@ BESIDE = {
     "IN_FLIGHT_ORDER": (3.7, "How sharp the knee is at which those limits take over."),
     "EVICTED_SHARE": (0.5, "Of the misses that a neighbour would cause if all reuse were at random."),
 }
-KNEE, KNEE_WEIGHT, TOO_FAST_WEIGHT = (1.04, 1.4), 3, 2.5
+KNEE, KNEE_WEIGHT, TOO_FAST_WEIGHT = (1.04, 1.4), 3, 1.75
 """The slowdowns that decide the fewest SMs count more, and so does promising too much."""
 MOST_TIMING_SECONDS = 9e-6
 """What events add to a sweep's times."""
@@ -85,12 +86,10 @@ def counted(cases):
         moved = case.launch.once(model).counted.flow
         if moved.scattered > 0.9 and case.needs <= FILLS_DRAM_ON and case.bound.loads_pct["dram"] > 25:
             scattered.append(case.launch.seconds * moved.l2_sectors_per_second / moved.dram_accesses(moved.dram))
-    on_few = min(case.microseconds[8] / 1e6 * case.launch.clock_hz * 8 / case.launch.need(GRID_SIZE) for case in cases)
     queued = launch("fixes", "total_before").need(units.SLICE_ATOMICS)
     return {
         "QUEUED_FLOAT_ATOMICS": (100 / queued, "How many times as long L2 takes over float atomics on one address."),
         "SCATTERED_CYCLES": (np.median(scattered), "DRAM's time for a sector at random, in cycles of one L2 port."),
-        "SM_CYCLES_PER_BLOCK": (on_few, "How often one SM can start a block."),
         "GPU_CYCLES_PER_BLOCK": (starts, "How often the GPU can start a block."),
     }
 

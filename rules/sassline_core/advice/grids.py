@@ -59,7 +59,9 @@ def _small_grid(kernel: Kernel) -> Proposal | None:
     cuts = [cut for cut in range(1, now.warps_per_block + 1) if now.warps_per_block % cut == 0]
     each = [now.regridded(blocks * cut, now.warps_per_block // cut, now.blocks_per_sm * cut) for cut in cuts]
     fastest = min(option.seconds for option in each)
-    after = next(option for option in each if blocks >= wanted or policies.ENOUGH * option.seconds <= fastest)
+    after = next(
+        option for option in each if blocks >= wanted or option.seconds <= fastest * (1 + policies.WORTHWHILE_PCT / 100)
+    )
     # Threads that meet at a barrier share a result, and the parts of that take another launch to join.
     if items >= 2 and kernel.ran("BAR"):
         after = after._replace(fixed_seconds=2 * now.fixed_seconds)

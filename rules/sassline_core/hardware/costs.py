@@ -19,67 +19,67 @@ GPU_CYCLES_PER_BLOCK = 1.21
 """How often the GPU can start a block."""
 
 # Fitted to their times alone on green contexts, and to what the training changes saved.
-REQUEST_CYCLES = 6.55
+REQUEST_CYCLES = 5.56
 """What each request to L2 adds to a warp's wait."""
-L1_TRIP_CYCLES = 32.7
+L1_TRIP_CYCLES = 35.5
 """A round trip that L1 serves."""
-SHARED_TRIP_CYCLES = 28.3
+SHARED_TRIP_CYCLES = 23.7
 """One to shared memory or a special function."""
-ISSUE_CYCLES = 1.79
+ISSUE_CYCLES = 0.81
 """For each instruction of a warp that has its scheduler to itself."""
-DEPENDENCY_CYCLES = 1.25
+DEPENDENCY_CYCLES = 0.75
 """What one adds that reads the result of the one before."""
-CYCLES_PER_INSTRUCTION = 2.0
+CYCLES_PER_INSTRUCTION = 1.5
 """All of those but the trips to memory, where the report has no SASS."""
-BRANCH_CYCLES = 29.9
+BRANCH_CYCLES = 46.1
 """To resolve a branch and fetch its target."""
-BARRIER_CYCLES = 141.0
+BARRIER_CYCLES = 144.0
 """A warp's wait at a barrier."""
-SERVICE_WARPS = 0.521
+SERVICE_WARPS = 0.308
 """Warps that wait while an SM's busiest unit serves a request."""
-REFILL_CYCLES = 511.0
+REFILL_CYCLES = 518.0
 """From the end of a block to the start of the next in its slot."""
-SLOWEST_WARP_CYCLES = 24.1
+SLOWEST_WARP_CYCLES = 23.9
 """What each warp adds to a block, which lasts until its slowest one ends."""
-WAITING_ORDER = 2.21
+WAITING_ORDER = 2.26
 """How sharp the knee to the shared units is, for a block that only waits for memory."""
-WORKING_ORDER = 3.64
+WORKING_ORDER = 3.46
 """The same for one that never does."""
-SM_ORDER = 4.96
+SM_ORDER = 4.86
 """How sharp the knee to an SM's own units is."""
-SM_FULL = 0.916
+SM_FULL = 0.912
 """The share of its peak at which a unit of an SM is full."""
-L2_FULL = 0.904
+L2_FULL = 0.9
 """The same for L2."""
-DRAM_FULL = 0.905
+DRAM_FULL = 0.916
 """The same for DRAM."""
 
 # Fitted to their times in pairs.
-QUEUE_LATENCIES = 0.444
+QUEUE_LATENCIES = 0.45
 """The delay in the queues when they are half loaded, in L2 latencies."""
 JOINT_ORDER = 2.71
 """Of the norm in which the loads on DRAM and L2 fill those queues."""
-OTHER_STAGES_WEIGHT = 0.537
+OTHER_STAGES_WEIGHT = 0.533
 """How much L2's load counts where it is not on the path for data, or on one slice."""
-SLOWEST_REQUEST_ORDER = 0.248
+SLOWEST_REQUEST_ORDER = 0.25
 """A trip of n requests waits n to this power times the delay."""
-LAUNCH_TRIPS = 10.6
+LAUNCH_TRIPS = 10.5
 """For code, parameters and the last stores, once in a launch."""
-PACKETS_IN_FLIGHT = 1790.0
+PACKETS_IN_FLIGHT = 1800.0
 """The most that an SM has outstanding."""
-L2_IN_FLIGHT = 12.9
+L2_IN_FLIGHT = 13.0
 """The same for L2's work, in even shares of what L2 does within its latency."""
-SLICE_IN_FLIGHT = 52.3
+SLICE_IN_FLIGHT = 52.6
 """The same for a hot slice."""
-IN_FLIGHT_ORDER = 2.84
+IN_FLIGHT_ORDER = 2.87
 """How sharp the knee is at which those limits take over."""
-EVICTED_SHARE = 0.456
+EVICTED_SHARE = 0.468
 """Of the misses that a neighbour would cause if all reuse were at random."""
 
 # Fitted to hold 80% of those savings.
-RANGE_POINTS = 4.34
+RANGE_POINTS = 3.9
 """A saving's error range reaches these points each way."""
-RANGE_SHARE = 0.104
+RANGE_SHARE = 0.116
 """And this share of what is saved or of what is left, whichever is less."""
-REWRITE_RANGE_SHARE = 0.433
+REWRITE_RANGE_SHARE = 0.222
 """The same for a rewrite, which authors take to different lengths."""

@@ -48,10 +48,18 @@ def own_lines(listing: Listing) -> list[SourceLine | None]:
     """By instruction. Use with `listing.once`.
 
     An intrinsic such as `atomicAdd` has its line in a library's header, where nobody can change it, so it takes the
-    user's line before it. A kernel that is all a library's keeps that library's lines.
+    user's line before it, or a later one that made an operand. A kernel that is all a library's keeps its lines.
     """
     is_own = {file: not _LIBRARY_FILE.search(file.replace("\\", "/")) for file, _ in set(filter(None, listing.sources))}
     last = next((line for line in listing.sources if line and is_own[line.file]), None)
     if last is None:
         return list(listing.sources)
-    return [line and (last := line if is_own[line.file] and line.line else last) for line in listing.sources]
+    flow, found = listing.once(Flow), list(listing.sources)
+    for at, line in enumerate(listing.sources):
+        if line and is_own[line.file] and line.line:
+            last = line
+        elif line:
+            writers = (flow.writer[value] for value in flow.reads[at].values())
+            operands = (found[writer] for writer in writers if writer is not None and writer < at)
+            found[at] = max((last, *(each for each in operands if each and each.file == last.file)))
+    return found

@@ -1,0 +1,147 @@
+"""The floor, the hot spots and the rewrites, against optimisation ladders that were timed on an H100."""
+
+import pytest
+
+from sassline_core.advice.kinds import KINDS
+from sassline_core.host.registry import VERDICT
+from sassline_core.launch.samples import samples
+from support import edited
+from tools.recorded import WORKLOADS, launch, launches
+from tools.score import steps
+from tools.score.steps import verdict
+
+LADDERS = sorted(path.name.partition(".")[0] for path in (WORKLOADS.parent / "reports").glob("ladder-*"))
+
+
+def said(found):
+    return " ".join(finding.text for finding in VERDICT.run(found).view.findings)
+
+
+def text_of(line):
+    return (WORKLOADS / "ladders" / line.file.rpartition("/")[2]).read_text().splitlines()[line.line - 1]
+
+
+def change(report, index, cause):
+    return next(each for each in verdict(launches(report)[index]).changes if each.cause == cause)
+
+
+@pytest.mark.parametrize("name", steps.LADDERS)
+def test_the_authors_change_is_named_and_its_saving_comes_true(name):
+    found = steps.score(steps.ours(name))
+    assert found["in_first_two"] >= 0.85 * found["costly"] > 15
+    assert found["median_error_with_misses"] < 10
+    assert found["in_range"] >= 0.6 * found["estimated"]
+    assert found["finished_promised"] == 0
+    assert found["floors_near"] >= 5
+
+
+def test_only_the_step_that_also_shrinks_its_grid_gains_nothing_where_it_was_promised():
+    free = [step for name in steps.LADDERS for step in steps.ours(name).steps if step.measured < steps.FREE_PCT]
+    assert len(free) > 15
+    assert [step.name for step in free if step.predicted >= 10] == ["ladder-triton-columns.ncu-rep:0"]
+
+
+@pytest.mark.parametrize("report", [*LADDERS, "integer", "fixes", "libraries"])
+def test_no_saving_goes_below_the_floor_unless_it_moves_the_floor(report):
+    for found in launches(report):
+        result = verdict(found)
+        assert 0 < result.floor_seconds <= found.seconds
+        for each in result.changes:
+            if not (KINDS[each.cause].moves_floor or each.form == "indirect"):
+                assert each.saves_pct <= 100 - result.floor_pct + 1e-9
+            assert len(each.advice) < 240 and "{" not in each.advice
+
+
+@pytest.mark.parametrize(("kernel", "by"), [("lcg32", "integer"), ("saxpy", "dram")])
+def test_a_kernel_at_its_roof_is_at_its_floor(kernel, by):
+    result = verdict(launch("integer", kernel))
+    assert (result.floor_by, result.floor_pct > 85) == (by, True)
+
+
+def test_traffic_that_is_waste_is_left_out_of_the_floor():
+    before, after = (launch("fixes", f"spill_{when}") for when in ("before", "after"))
+    assert verdict(before).dram_waste_pct > 90 and "waste" in said(before)
+    assert verdict(before).floor_seconds <= 1.02 * after.seconds
+
+
+def test_only_the_roof_of_the_arithmetic_leaves_nothing_worth_changing():
+    assert "Nothing is worth changing" in said(launch("integer", "lcg32"))
+    assert "moving fewer bytes" in said(launches("ladder-rownorm")[4])
+    for found in (each for report in (*LADDERS, "occupancy", "scaling") for each in launches(report)):
+        if "Nothing is worth changing" in said(found):
+            assert verdict(found).floor_by != "dram" and verdict(found).floor_pct >= 85
+
+
+@pytest.mark.parametrize("index", [0, 1])
+def test_unoptimised_code_is_told_so_and_nothing_else(index):
+    outcome = VERDICT.run(launches("debug-build")[index])
+    (only,) = outcome.result.changes
+    assert (only.cause, only.saves_pct) == ("debug_build", None)
+    assert (outcome.result.floor_seconds, outcome.result.hot_spots, outcome.missing) == (None, None, ())
+    assert "debug_build" not in [each.cause for each in verdict(launches("debug-build")[2]).changes]
+
+
+def test_a_hot_spot_has_the_users_line_and_that_of_the_load():
+    spot = verdict(launches("ladder-histogram")[2]).hot_spots[0]
+    assert (spot.reason, spot.engine) == ("long_scoreboard", None)
+    assert "values[" in text_of(spot.waits_for) and spot.samples_pct > 50 and spot.source
+
+
+@pytest.mark.parametrize("report", LADDERS)
+def test_hot_spots_are_in_order_and_never_in_a_header(report):
+    for found in launches(report):
+        spots = verdict(found).hot_spots
+        assert [spot.samples_pct for spot in spots] == sorted((spot.samples_pct for spot in spots), reverse=True)
+        lines = [line for spot in spots for line in (spot.source, spot.waits_for) if line]
+        assert all(text_of(line).strip() for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("report", "index", "engine"), [("ladder-gemm", 4, "cp.async"), ("ladder-triton-attention", 4, "wgmma")]
+)
+def test_waits_for_an_asynchronous_engine_are_named(report, index, engine):
+    found = launches(report)[index]
+    assert sum(stall.samples for stall in samples(found).stalls if stall.engine == engine) > 100
+
+
+def test_a_producer_that_waits_for_a_free_stage_is_left_out():
+    found = samples(next(each for each in launches("libraries") if each.name.startswith("nvjet")))
+    assert found.idle > 0.05 * found.total
+    assert "TMA" in {stall.engine for stall in found.stalls}
+
+
+def test_too_few_samples_give_no_hot_spots():
+    few = next(each for each in launches("libraries") if each.name == "DeviceScanInitKernel")
+    assert verdict(few).hot_spots is None
+    found = launches("ladder-stencil")[1]
+    assert verdict(edited(found, {n: None for n in found.action.metric_names() if "pcsamp" in n})).hot_spots is None
+
+
+@pytest.mark.parametrize(
+    ("report", "index", "cause", "word"),
+    [
+        ("ladder-triton-attention", 0, "data_reuse", "BLOCK_M"),
+        ("ladder-triton-attention", 1, "pipelining", "num_stages"),
+        ("ladder-triton-convolution", 1, "narrow_accesses", "num_warps"),
+        ("ladder-triton-columns", 2, "barriers", "tl.sum"),
+        ("ladder-histogram", 2, "narrow_accesses", "float4"),
+        ("ladder-rownorm", 0, "barriers", "__shfl_down_sync"),
+    ],
+)
+def test_advice_is_in_the_words_of_the_kernels_language(report, index, cause, word):
+    found = change(report, index, cause)
+    assert word in found.advice and found.source
+
+
+def test_a_gather_is_promised_its_whole_saving_on_a_condition():
+    before, after = (launch("fixes-training", f"gather_{when}") for when in ("before", "after"))
+    first = verdict(before).changes[0]
+    assert (first.form, "order" in first.condition) == ("indirect", True)
+    assert first.saves_pct == pytest.approx(100 * (1 - after.seconds / before.seconds), abs=8)
+
+
+def test_a_change_that_keeps_precision_leads_where_it_saves_about_as_much():
+    for found in (each for report in (*LADDERS, "fixes-training") for each in launches(report)):
+        first, *others = verdict(found).changes or [None]
+        if first and first.alters_precision and KINDS[first.cause].is_rewrite:
+            assert all(each.saves_pct < 0.75 * first.saves_pct for each in others if not each.alters_precision)
