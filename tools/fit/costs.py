@@ -143,12 +143,16 @@ def fit_range():
 
     is_rewrite = np.array([kinds.KINDS[step.named.cause].is_rewrite for step in shown])
 
+    # Real steps are fewer than planted flaws and harder to predict, so the two sets weigh the same.
+    is_real = np.array([step.name.startswith("ladder") for step in shown])
+    weights = np.where(is_real, 1 / is_real.sum(), 1 / (~is_real).sum())
+
     def pinball(constants):
         beyond = off - constants[0] - np.where(is_rewrite, constants[2], constants[1]) * spans
-        return np.mean(np.maximum(COVERAGE * beyond, (COVERAGE - 1) * beyond))
+        return np.average(np.maximum(COVERAGE * beyond, (COVERAGE - 1) * beyond), weights=weights)
 
     best = minimize(
-        pinball, [guess for guess, _ in RANGE.values()], method="Nelder-Mead", bounds=[(1, None), (0, 1), (0, 1)]
+        pinball, [guess for guess, _ in RANGE.values()], method="Powell", bounds=[(1, None), (0, 1), (0, 1)]
     )
     vars(costs).update(zip(RANGE, map(float, best.x), strict=True))
 

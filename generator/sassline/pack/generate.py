@@ -1,4 +1,4 @@
-"""Renders the sections, the rules' entry points and the JSON reference. `make generate` rewrites the committed ones."""
+"""Renders the sections, the rules' entry points and the reference pages. `make generate` rewrites the committed ones."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import jinja2
 from sassline.pack.specs import SECTIONS
 from sassline.pack.specs.model import Roofline, Section
 from sassline.run import figures
+from sassline_core.advice.kinds import KINDS
 from sassline_core.hardware.chips import CHIPS
 from sassline_core.hardware.metrics import THREADS_BY_PC, WARPS_BY_PC
 from sassline_core.host.output import header_key
@@ -125,11 +126,21 @@ def json_reference() -> str:
 
 def generated() -> dict[str, str]:
     """By path in a clone."""
-    return {"docs/json.md": json_reference(), **{file.path: file.text for file in pack_files()}}
+    causes = _templates.get_template("causes.md.j2").render(kinds=KINDS.values())
+    return {
+        "docs/json.md": json_reference(),
+        "docs/causes.md": causes,
+        **{file.path: file.text for file in pack_files()},
+    }
 
 
 def generated_in(clone: Path) -> list[Path]:
-    return [*clone.glob("docs/json.md"), *clone.glob("sections/**/*.section"), *clone.glob("rules/sassline_*.py")]
+    return [
+        *clone.glob("docs/json.md"),
+        *clone.glob("docs/causes.md"),
+        *clone.glob("sections/**/*.section"),
+        *clone.glob("rules/sassline_*.py"),
+    ]
 
 
 if __name__ == "__main__":

@@ -13,55 +13,55 @@ QUEUED_FLOAT_ATOMICS = 3.01
 """How many times as long L2 takes over float atomics on one address."""
 SCATTERED_CYCLES = 4.17
 """DRAM's time for a sector at random, in cycles of one L2 port."""
-SM_CYCLES_PER_BLOCK = 64.9
-"""How often one SM can start a block."""
 GPU_CYCLES_PER_BLOCK = 1.21
 """How often the GPU can start a block."""
 
 # Fitted to their times alone on green contexts, and to what the training changes saved.
-REQUEST_CYCLES = 5.56
+REQUEST_CYCLES = 6.42
 """What each request to L2 adds to a warp's wait."""
-L1_TRIP_CYCLES = 35.5
+L1_TRIP_CYCLES = 34.6
 """A round trip that L1 serves."""
-SHARED_TRIP_CYCLES = 23.7
+SHARED_TRIP_CYCLES = 26.8
 """One to shared memory or a special function."""
-ISSUE_CYCLES = 0.81
+ISSUE_CYCLES = 1.75
 """For each instruction of a warp that has its scheduler to itself."""
-DEPENDENCY_CYCLES = 0.75
+DEPENDENCY_CYCLES = 1.25
 """What one adds that reads the result of the one before."""
-CYCLES_PER_INSTRUCTION = 1.5
+CYCLES_PER_INSTRUCTION = 2.0
 """All of those but the trips to memory, where the report has no SASS."""
-BRANCH_CYCLES = 46.1
+BRANCH_CYCLES = 30.0
 """To resolve a branch and fetch its target."""
-BARRIER_CYCLES = 144.0
+BARRIER_CYCLES = 142.0
 """A warp's wait at a barrier."""
-SERVICE_WARPS = 0.308
+SERVICE_WARPS = 0.5
 """Warps that wait while an SM's busiest unit serves a request."""
-REFILL_CYCLES = 518.0
+REFILL_CYCLES = 500.0
 """From the end of a block to the start of the next in its slot."""
-SLOWEST_WARP_CYCLES = 23.9
+SLOWEST_WARP_CYCLES = 24.3
 """What each warp adds to a block, which lasts until its slowest one ends."""
-WAITING_ORDER = 2.26
+SM_CYCLES_PER_BLOCK = 95.1
+"""How often one SM can start a block."""
+WAITING_ORDER = 2.3
 """How sharp the knee to the shared units is, for a block that only waits for memory."""
-WORKING_ORDER = 3.46
+WORKING_ORDER = 3.4
 """The same for one that never does."""
-SM_ORDER = 4.86
+SM_ORDER = 4.94
 """How sharp the knee to an SM's own units is."""
-SM_FULL = 0.912
+SM_FULL = 0.911
 """The share of its peak at which a unit of an SM is full."""
 L2_FULL = 0.9
 """The same for L2."""
-DRAM_FULL = 0.916
+DRAM_FULL = 0.911
 """The same for DRAM."""
 
 # Fitted to their times in pairs.
-QUEUE_LATENCIES = 0.45
+QUEUE_LATENCIES = 0.445
 """The delay in the queues when they are half loaded, in L2 latencies."""
 JOINT_ORDER = 2.71
 """Of the norm in which the loads on DRAM and L2 fill those queues."""
-OTHER_STAGES_WEIGHT = 0.533
+OTHER_STAGES_WEIGHT = 0.534
 """How much L2's load counts where it is not on the path for data, or on one slice."""
-SLOWEST_REQUEST_ORDER = 0.25
+SLOWEST_REQUEST_ORDER = 0.249
 """A trip of n requests waits n to this power times the delay."""
 LAUNCH_TRIPS = 10.5
 """For code, parameters and the last stores, once in a launch."""
@@ -69,17 +69,17 @@ PACKETS_IN_FLIGHT = 1800.0
 """The most that an SM has outstanding."""
 L2_IN_FLIGHT = 13.0
 """The same for L2's work, in even shares of what L2 does within its latency."""
-SLICE_IN_FLIGHT = 52.6
+SLICE_IN_FLIGHT = 52.4
 """The same for a hot slice."""
-IN_FLIGHT_ORDER = 2.87
+IN_FLIGHT_ORDER = 2.91
 """How sharp the knee is at which those limits take over."""
-EVICTED_SHARE = 0.468
+EVICTED_SHARE = 0.464
 """Of the misses that a neighbour would cause if all reuse were at random."""
 
 # Fitted to hold 80% of those savings.
-RANGE_POINTS = 3.9
+RANGE_POINTS = 4.03
 """A saving's error range reaches these points each way."""
-RANGE_SHARE = 0.116
+RANGE_SHARE = 0.115
 """And this share of what is saved or of what is left, whichever is less."""
-REWRITE_RANGE_SHARE = 0.222
+REWRITE_RANGE_SHARE = 0.321
 """The same for a rewrite, which authors take to different lengths."""
