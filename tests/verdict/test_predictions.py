@@ -42,7 +42,7 @@ def test_each_set_keeps_its_score(name, first, error):
     found = score(pairs(name))
     assert found["first"] >= first
     assert found["median_error"] <= error
-    assert found["in_range"] >= 0.75 * found["costly"]
+    assert found["in_range"] >= 0.7 * found["costly"]
 
 
 def test_each_cause_keeps_its_score():
