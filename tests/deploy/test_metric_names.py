@@ -11,11 +11,13 @@ from sassline.lookup.metric_names.catalogue import catalogue
 from sassline.pack.generate import pack_files
 from sassline.pack.specs import SECTIONS
 from sassline_core.hardware.chips import CHIPS
+from sassline_core.launch import samples
 from tools import toolchain
 
 _METRIC = re.compile(r'Name: "([^"]+)"\s+Filter \{((?:\s+Items \{.*\})+)')
 _RANGE = re.compile(r"MinArch: CC_(\d+)(?: MaxArch: CC_(\d+))?")
 _NOT_COUNTERS = ("source", "launch", "device")
+GROUPS = {metric.name for metric in samples.METRICS}
 _NEWEST_NCU = tuple(map(int, toolchain.NCU_VERSIONS[-1].split(".")[:2]))
 DIES = [(cc, die) for cc, chip in CHIPS.items() if chip.filter_since <= _NEWEST_NCU for die in chip.dies]
 
@@ -56,7 +58,7 @@ def test_the_filters_collect_what_the_analyses_declare(cc):
 
 @pytest.mark.parametrize("cc", CHIPS)
 def test_the_bundled_list_has_every_metric_on_every_die_that_collects_it(cc):
-    bases = {name.partition(".")[0] for name in collected_on(cc)}
+    bases = {name.partition(".")[0] for name in collected_on(cc) - GROUPS}
     assert [base for base in bases if not catalogue()[base].dies >= set(CHIPS[cc].dies)] == []
 
 
@@ -68,7 +70,7 @@ def test_every_metric_exists_on_every_die_that_collects_it(cc, die):
         pytest.skip(f"only the reader knows {die}")
     # Only newer ncu lists what is not a hardware counter. That list is the same for every chip.
     software = [("--query-metrics-collection", kind, "--chips", "gh100") for kind in _NOT_COUNTERS]
-    counters = collected_on(cc).difference(*(names(toolchain.NCU_VERSIONS[-1], *words) for words in software))
+    counters = collected_on(cc).difference(GROUPS, *(names(toolchain.NCU_VERSIONS[-1], *words) for words in software))
     bases = ",".join(sorted({name.partition(".")[0] for name in counters}))
     query = ("--query-metrics-mode", "suffix", "--metrics", bases, "--chips", die)
     unknown = {version: sorted(counters - names(version, *query)) for version in versions}
@@ -79,3 +81,10 @@ def test_every_metric_exists_on_every_die_that_collects_it(cc, die):
 def test_every_die_that_ncu_profiles_is_a_known_chip():
     dies = {die for version in toolchain.NCU_VERSIONS for die in dies_of(version)}
     assert dies <= {die for _, die in DIES}
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("version", toolchain.NCU_VERSIONS)
+def test_the_group_of_stall_samples_is_one_that_ncus_own_sections_collect(version):
+    section = next(toolchain.ncu(version).parents[1].rglob("SourceCounters.section"))
+    assert all(f'"{name}"' in section.read_text() for name in GROUPS)

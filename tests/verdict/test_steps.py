@@ -60,8 +60,9 @@ def test_a_kernel_at_its_roof_is_at_its_floor(kernel, by):
 
 def test_traffic_that_is_waste_is_left_out_of_the_floor():
     before, after = (launch("fixes", f"spill_{when}") for when in ("before", "after"))
-    assert verdict(before).dram_waste_pct > 90 and "waste" in said(before)
+    assert verdict(before).dram_waste_pct > 90
     assert verdict(before).floor_seconds <= 1.02 * after.seconds
+    assert "of DRAM's traffic that is waste" in said(launch("fixes", "field_before"))
 
 
 def test_only_the_roof_of_the_arithmetic_leaves_nothing_worth_changing():

@@ -6,6 +6,7 @@ import sys
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
 
 from sassline.pack.specs import SECTIONS
+from sassline_core.launch import samples
 from tools import toolchain
 
 NCU = "2025.3"
@@ -48,10 +49,10 @@ def counter_passes(names, cc=90):
 
 
 def set_passes(set_name, cc=90):
-    """The passes of one of the pack's sets: its counters, and one more if any metric needs patched code."""
+    """The passes of one of the pack's sets: its counters, and one more each for patched code and for samples."""
     wanted = {m for s in SECTIONS if set_name in s.sets for m in s.analysis.metrics if cc in m.chips}
     counters = sorted({m.name for m in wanted if not m.per_kernel and not m.name.startswith(("launch__", "device__"))})
-    return counter_passes(counters, cc) + any(m.per_kernel for m in wanted)
+    return counter_passes(counters, cc) + len({m in samples.METRICS for m in wanted if m.per_kernel})
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Renders the sections, the rules' entry points and the reference pages. `make generate` rewrites the committed ones."""
+"""Renders the sections, the rules' entry points and the reference pages. `make generate` writes them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -65,7 +65,11 @@ FIGURES = (
         PERCENT,
         Header(4, "saves", "Time Saved", words=_saving),
     ),
-    Figure("changes[].saves_pct_range", "The least and the most to expect: [how often it holds](measured.md#the-verdict)", PERCENT),
+    Figure(
+        "changes[].saves_pct_range",
+        "The least and the most to expect: [how often it holds](measured.md#the-verdict)",
+        PERCENT,
+    ),
     Figure(
         "changes[].source",
         "The `file` and `line` with most of the flaw. Null without `-lineinfo`, and for a change to the launch's shape",
