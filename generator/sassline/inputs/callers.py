@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sassline.inputs.operators import Operator, Shape
 from sassline_core.base.places import SourceLine
+from sassline_core.base.wording import located
 
 PYTORCH, INDUCTOR, TRITON, CUBLAS, CUDNN = "pytorch", "inductor", "triton", "cublas", "cudnn"
 
@@ -91,6 +92,11 @@ class Caller(NamedTuple):
     def owner(self) -> str | None:
         """The library that has the kernel's source, by name. None where that may be the user."""
         return LIBRARIES[self.library].title if self.library in LIBRARIES else None
+
+
+def place(source: SourceLine | None, via: SourceLine | None) -> str:
+    """`train.py:21 > modeling_gpt2.py:697`."""
+    return " > ".join(located(*line) for line in (source, via) if line)
 
 
 def callers(launches: Iterable[tuple[str, Sequence[Operator], Sequence[Frame]]]) -> list[Caller]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from sassline.inputs.callers import Caller
+from sassline.inputs.callers import Caller, place
 from sassline.program.advice import KINDS
 from sassline.program.advice.kind import sized
 from sassline.program.application import (
@@ -17,8 +17,7 @@ from sassline.program.application import (
 from sassline.render.text import duration, some
 from sassline_core.advice.kinds import LABELS
 from sassline_core.base.errors import COLLECT
-from sassline_core.base.places import SourceLine
-from sassline_core.base.wording import UNKNOWN, counted, located, percent
+from sassline_core.base.wording import UNKNOWN, counted, percent
 from sassline_core.hardware.units import UNITS
 from sassline_core.present.findings import Table
 
@@ -90,11 +89,6 @@ def advice(change: Saving) -> str:
     return (change.advice or "") + f" This assumes that {change.condition}." * bool(
         change.by_caller and change.condition
     )
-
-
-def place(source: SourceLine | None, via: SourceLine | None = None) -> str:
-    """`train.py:21 > modeling_gpt2.py:697`."""
-    return " > ".join(located(*line) for line in (source, via) if line)
 
 
 def origin(caller: Caller | None) -> list[str]:

@@ -7,8 +7,9 @@ from sassline.builds.wording import NOT_A_RUN
 from sassline.compare.checks import WHOLE, Checked, Row
 from sassline.compare.checks.requirements import Status
 from sassline.compare.checks.slowdown import NOISE
+from sassline.inputs.callers import place
 from sassline.render import private
-from sassline.render.difference import conditions_line, reasons, with_total
+from sassline.render.difference import conditions_line, origin_tables, reasons, with_total
 from sassline.render.document import Document, Part, Result, Results
 
 
@@ -22,7 +23,7 @@ def document(found: Checked, to_post: bool = False) -> Document:
 
 
 def _parts(found: Checked, rows: list[Row]) -> Iterator[Part]:
-    conditions, new, gone = found.baseline or ([], [], [])
+    conditions, new, gone, operators, lines = found.baseline or ([], [], [], [], [])
     if any(row.target for row in rows):
         yield NOT_A_RUN
     if conditions:
@@ -32,6 +33,8 @@ def _parts(found: Checked, rows: list[Row]) -> Iterator[Part]:
         yield from (
             f"{title}: {', '.join(map(with_total, side))}" for title, side in (("New", new), ("Gone", gone)) if side
         )
+        if any(row.status != Status.PASSED for row in rows):
+            yield from origin_tables(operators, lines)
         if any(row.status == Status.UNKNOWN and row.evidence.endswith(NOISE) for row in rows):
             yield "Time longer launches to be sure. --allow-noise passes such a kernel, but never the whole."
         counts = Counter(row.status for row in rows)
@@ -43,13 +46,15 @@ def _results(rows: list[Row]) -> Iterator[Result]:
     groups: dict[Row, list[Row]] = {}
     for row in rows:
         way = "" if row.status == Status.PASSED else row.evidence
-        groups.setdefault(row._replace(index_=None, evidence=way, why=None), []).append(row)
+        groups.setdefault(row._replace(index_=None, evidence=way, why=None, origin=None), []).append(row)
     several_files = len({row.file for row in rows} - {None}) > 1
     for first, *others in groups.values():
         where = [first.file] if several_files and first.file else []
         where += filter(None, [first.target])
         if first.index_ is not None:
             where.append(f"launch {first.index_}" + (f" and {len(others):,} more" if others else ""))
+        if (origin := first.origin) and first.status != Status.PASSED:
+            where += filter(None, [origin.label, place(origin.source, origin.via)])
         yield Result(
             first.status,
             first.short_name,

@@ -25,7 +25,7 @@ _FATES = {
     Fate.GONE: "now gone",
     Fate.SMALLER: "less than before",
 }
-_MOST_IN_A_REASON = 4
+_MOST_IN_A_REASON, _MOST_ORIGINS = 4, 8
 _CONDITIONS = {DEVICE: "the GPU", SMS: "the number of SMs", CLOCK: "the SM clock"}
 
 
@@ -40,6 +40,7 @@ def parts(found: Difference, threshold_pct: float, details: bool = False) -> Ite
         yield Toned(conditions_line(found.conditions), Tone.STRONG)
     if found.total:
         yield Toned(f"In all: {'; '.join('{} {} -> {} ({})'.format(*row(one)) for one in found.total)}.", Tone.STRONG)
+    yield from origin_tables(found.operators, found.lines, details)
     for side, which in ((found.gone, "first"), (found.new, "second")):
         if side:
             yield f"Only in the {which} report: {', '.join(map(with_total, side))}"
@@ -53,6 +54,14 @@ def parts(found: Difference, threshold_pct: float, details: bool = False) -> Ite
         else:
             still.setdefault(_stillness(kernel, threshold_pct, moved), []).append(_name(kernel))
     yield from (f"{title}: {', '.join(dict.fromkeys(names))}" for title, names in still.items())
+
+
+def origin_tables(operators: list[Change], lines: list[Change], details: bool = False) -> Iterator[Part]:
+    for title, moved in (("Operator", operators), ("Line", lines)):
+        if shown := moved[: None if details else _MOST_ORIGINS]:
+            yield Table("", (title, "Before", "After", "Change"), tuple(map(row, shown)))
+        if moved[len(shown) :]:
+            yield Toned(f"{counted(len(moved) - len(shown), f'other {title.lower()}')} moved less.", Tone.FAINT)
 
 
 def reasons(why: Why) -> tuple[str, ...]:

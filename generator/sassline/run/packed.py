@@ -9,6 +9,7 @@ from typing import Any, TypeVar, overload
 
 import pyzstd
 
+from sassline.inputs.callers import Caller
 from sassline.run.results import Identity, LaunchResult, identity_fields
 from sassline_core.host.registry import ANALYSES
 
@@ -49,12 +50,14 @@ class PackedLaunch(Identity):
 
     analyses: int
     """How many have a result."""
+    origin: Caller
     packed: bytes
 
     @classmethod
     def of(cls, launch: LaunchResult) -> "PackedLaunch":
         analyses = sum(getattr(launch, key) is not None for key in ANALYSES)
-        return cls(**identity_fields(launch), analyses=analyses, packed=pack(replace(launch, views={})))
+        origin, packed = launch.origin or Caller(), pack(replace(launch, views={}))
+        return cls(**identity_fields(launch), analyses=analyses, origin=origin, packed=packed)
 
     def unpack(self) -> LaunchResult:
         """Without its views."""

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from sassline_core.base.errors import Unavailable
 from sassline_core.count.mma import counters, peaks
 from sassline_core.count.mma.forms import Form
 from sassline_core.hardware import metrics
@@ -29,4 +30,6 @@ def peaks_of(launch: Launch) -> Peaks:
         if best := max((peak.ops_per_cycle for peak in found if peak), default=0):
             tensor[input_] = best * launch.sms * hertz
     fp32, dram = peaks.float_peak(launch, "fp32"), 2e3 * launch.need(_MEMORY_KHZ) * launch.need(_BUS_BITS) / 8
+    if min(dram, hertz) <= 0:
+        raise Unavailable("the report has no clock")
     return Peaks(dram, fp32.ops_per_cycle * launch.sms * hertz if fp32 else None, tensor)

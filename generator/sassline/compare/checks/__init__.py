@@ -11,6 +11,7 @@ from sassline.compare.diff.launches import Launches, shown_name
 from sassline.compare.diff.why import Why
 from sassline.compare.loading import Loaded, named_together, one_sided
 from sassline.compare.matching import full_name
+from sassline.inputs.callers import Caller
 from sassline.inputs.selection import Selection
 from sassline.run.results import SCHEMA, LaunchResult, plain
 
@@ -40,6 +41,8 @@ class Row(NamedTuple):
     """Of compiled code."""
     why: Why | None = None
     """Of a kernel that is slower than in the baseline."""
+    origin: Caller | None = None
+    """Of a single launch."""
 
 
 class Checked(NamedTuple):
@@ -91,4 +94,6 @@ def _of_each(launches: Launches, required: Sequence[Check[LaunchResult]]) -> Ite
         result = launch.unpack()
         for requirement, judge in required:
             outcome = _NOT_PROFILED if launch.failed else judge(result)
-            yield Row(launch.name, shown_name(launch), launch.file, launch.index, requirement, *outcome)
+            yield Row(
+                launch.name, shown_name(launch), launch.file, launch.index, requirement, *outcome, origin=launch.origin
+            )

@@ -9,6 +9,7 @@ from sassline.compare.checks.requirements import ROUNDING, Outcome, Status
 from sassline.compare.diff import Side, sides_of
 from sassline.compare.diff.conditions import DEVICE, Change, changed_conditions
 from sassline.compare.diff.launches import Launches, noise_seconds, shown_name, total_seconds
+from sassline.compare.diff.origins import by_line, by_operator
 from sassline.compare.diff.why import Why, why
 from sassline.compare.matching import (
     Match,
@@ -38,11 +39,13 @@ _BY_CONTENTS: list[Step[PackedLaunch]] = [(lambda launch: launch.contains, if_al
 
 
 class Baseline(NamedTuple):
-    """How the two differ, other than in time."""
+    """How the two differ, beside the times that are judged."""
 
     conditions: list[Change]
     new: list[Side]
     gone: list[Side]
+    operators: list[Change]
+    lines: list[Change]
 
 
 class Judged(NamedTuple):
@@ -72,7 +75,9 @@ class Limit:
     def judge(self, before: Launches, after: Launches, excused: Collection[Name]) -> tuple[Baseline, list[Judged]]:
         """Each kernel that both have, and last the whole. The `excused` may be gone, or have fewer launches."""
         matching = matches, gone, new = refined(match(before, after, self.renamed if before else {}), _BY_CONTENTS)
-        baseline = Baseline(changed_conditions(*joined(matches or [Match(before, after)])), *map(sides_of, (new, gone)))
+        conditions = changed_conditions(*joined(matches or [Match(before, after)]))
+        origins = by_operator(before, after, self.pct), by_line(before, after, self.pct)
+        baseline = Baseline(conditions, sides_of(new), sides_of(gone), *origins)
         judged = []
         for found in matches:
             outcome = self._outcome(found, _sure_growth(found), self.allows_noise)

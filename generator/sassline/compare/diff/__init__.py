@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sassline.compare.diff.conditions import Change, changed_conditions
 from sassline.compare.diff.figures import side_by_side
 from sassline.compare.diff.launches import Launches, shown_name, total_seconds, typical
+from sassline.compare.diff.origins import by_line, by_operator
 from sassline.compare.diff.why import Saving, Why, saving, why
 from sassline.compare.matching import (
     Match,
@@ -19,6 +20,7 @@ from sassline.compare.matching import (
     match,
     refined,
 )
+from sassline.inputs.callers import Caller
 from sassline.run.packed import PackedLaunch
 from sassline_core.present.figures import COUNT, SECONDS
 
@@ -40,6 +42,8 @@ class Side(NamedTuple):
     total_seconds: float | None
     failed: int
     """The launches for which profiling failed."""
+    origin: Caller
+    """Of its longest launch."""
 
 
 class Compared(NamedTuple):
@@ -65,6 +69,9 @@ class Difference(NamedTuple):
     only_before: dict[str, int]
     only_after: dict[str, int]
     """The launches of `gone` and `new`, by function name."""
+    operators: list[Change]
+    lines: list[Change]
+    """Like `operators`, the times that moved, where both reports have origins."""
     one_sided: Sequence[str] = ()
     """How the filters treated the two differently."""
 
@@ -85,6 +92,8 @@ def difference(before: Launches, after: Launches, threshold_pct: float, renamed:
         sides_of(new),
         dict(Counter(launch.name for launch in gone)),
         dict(Counter(launch.name for launch in new)),
+        by_operator(before, after, threshold_pct),
+        by_line(before, after, threshold_pct),
     )
 
 
@@ -125,6 +134,7 @@ def side_of(launches: Launches) -> Side:
         median.seconds,
         total_seconds(launches),
         sum(launch.failed for launch in launches),
+        max(launches, key=lambda launch: launch.seconds or 0).origin,
     )
 
 

@@ -6,6 +6,7 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
+from sassline.inputs.callers import place
 from sassline.inputs.names import Name, short_names
 from sassline.program.application import Application, KernelTime, LineTime, OperatorTime, RangeTime, application
 from sassline.program.launches import limit_of
@@ -93,7 +94,7 @@ def for_callers(console: Console, whole: Application) -> Iterator[str]:
     found = []
     for change in (change for change in whole.changes if change.by_caller):
         saves = f": saves about {percent(change.saves_pct)}" if change.saves_pct else ""
-        where = f" ({words.place(change.source, change.via)})" * bool(change.source)
+        where = f" ({place(change.source, change.via)})" * bool(change.source)
         found.append(
             inert(f"{words.title(change)}{saves}{where}. ", "bold cyan")
             + inert(words.advice(change), "not bold default")
