@@ -47,7 +47,9 @@ for name; do
     else
         echo "$report failed: see /tmp/w/$name.log" && status=1
     fi
-    if [[ -f $report.ncu-rep ]]; then xz -9e -c "$report.ncu-rep" > "$dest/$report.ncu-rep.xz" & fi
+    if [[ -f $report.ncu-rep ]]; then
+        python "$root/tools/record/own_sources.py" "$report.ncu-rep" "$dest/$report.ncu-rep.xz" &
+    fi
 done
 wait
 if [[ $dest -ef $root/fixtures/reports ]]; then cd "$root" && python -m tools.record.ladder_times; fi

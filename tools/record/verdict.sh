@@ -7,7 +7,7 @@ mkdir -p /tmp/w && cp -r fixtures/workloads/. sections rules /tmp/w && cd /tmp/w
 build() { nvcc -std=c++17 -O3 -lineinfo -gencode arch=compute_90a,code=sm_90a "$@"; }
 record() {
     ncu --section-folder sections --section-folder rules --set sassline --clock-control none -f -o "$1" "${@:2}"
-    xz -9e -c "$1.ncu-rep" > "$dest/$1.ncu-rep.xz"
+    python "$root/tools/record/own_sources.py" "$1.ncu-rep" "$dest/$1.ncu-rep.xz"
 }
 
 for name in fixes_training fixes fixes_held_out; do
