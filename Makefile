@@ -10,9 +10,10 @@ READY := $(VENV)/.installed
 help: ## List these targets
 	@sed -n 's/^\([a-z%-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
 
-demo: $(READY) ## Show a verdict coming true, on two bundled H100 reports
+demo: $(READY) ## Show a kernel's verdict coming true, and a PyTorch program, from bundled H100 reports
 	$(BIN)/sassline report fixtures/reports/demo-before.ncu-rep.xz
 	$(BIN)/sassline diff fixtures/reports/demo-before.ncu-rep.xz fixtures/reports/demo-after.ncu-rep.xz
+	$(BIN)/sassline report fixtures/reports/torch-gpt2.ncu-rep.xz
 
 generate: $(READY) ## Rewrite sections/, the rule entry points and the reference pages
 	$(BIN)/python -m sassline.pack.generate

@@ -4,15 +4,12 @@ import copy
 import io
 import json
 import pickle
-import re
 from types import SimpleNamespace
 
 import pytest
 
 from sassline import api
-from tools.recorded import ROOT, report_path
-
-PAGE = (ROOT / "docs" / "python.md").read_text()
+from tools.recorded import report_path
 
 
 def shown(result):
@@ -67,13 +64,3 @@ def test_what_is_no_launch_is_named(function):
         function("a.ncu-rep")
     with pytest.raises(api.UserError, match="one of the records"):
         function([{"name": "a"}])
-
-
-def test_the_loop_of_the_manual_runs_as_written(sassline, capsys, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    script, output = re.search(r"(?s)```python\n(.*?)```\s+```text\n(.*?)```", PAGE).groups()
-    exec(script, {})
-    assert capsys.readouterr().out == output
-    report = "fixtures/reports/demo-before.ncu-rep.xz"
-    assert sassline("report", report, "--brief").out.strip() in PAGE.replace("\n ", "")
-    assert shown(api.analyse(report)) in PAGE

@@ -3,6 +3,9 @@
 Every figure is that of a whole process, start-up included: the least wall time of the repeats, and its peak memory,
 with its workers.
 Growth is judged by user CPU time, since what a page fault costs varies severalfold in a virtual machine.
+
+`--only programs REPORT...` times your own reports. `--only launches --launches 100000` is the limit, and writes 9 GB
+to TMPDIR.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Predictions and plans against measured pairs: the figures and the plot of docs/sharing.md."""
+"""Predictions and plans against measured pairs: the figures and the plot of docs/measured.md."""
 
 import random
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The fewest SMs against green-context sweeps: the figures and the plot of docs/bound.md."""
+"""The fewest SMs against green-context sweeps: the figures and the plot of docs/measured.md."""
 
 from statistics import mean, median
 from typing import NamedTuple

@@ -1,4 +1,9 @@
-"""The one way from files to analysed launches. What is wrong with one file or launch does not stop the others."""
+"""The one way from files to analysed launches. What is wrong with one file or launch does not stop the others.
+
+A report is listed and filtered first. NVIDIA's reader then gets slices of about 100 launches, without their sections,
+of which it would keep 1.4 MiB a launch for good. Launches are grouped by binary and kernel, so that a process
+disassembles and traces a kernel once.
+"""
 
 import gc
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -3,6 +3,7 @@
 Measured on an H100 (`make score-register-reads`): even and odd registers lie in two banks, of which each gives one
 register a cycle. An instruction can leave an operand in a cache that has a place for each bank and operand position.
 A report's SASS does not say which do, so every operand is taken to be kept: the reads are the fewest possible.
+RZ, constants, uniform registers, a register named twice and instructions with every lane off cost nothing.
 """
 
 from functools import lru_cache

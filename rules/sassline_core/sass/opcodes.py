@@ -1,7 +1,7 @@
 """Every mnemonic of cc 7.0 to 12.1: its kind, which pipe runs it, and how many operands it writes.
 
 The mnemonics are those of the CUDA Binary Utilities' instruction set reference and of real reports. Pipes follow
-the Nsight Compute Profiling Guide and the pipe counters of an H100; docs/integer.md has the comparison.
+the Nsight Compute Profiling Guide and the pipe counters of an H100; docs/measured.md has the comparison.
 """
 
 from sassline_core.base.records import Record

@@ -7,7 +7,7 @@ from sassline.run.packed import PackedLaunch
 
 Launches = Sequence[PackedLaunch]
 
-# Two runs of one short kernel differ by up to 0.4 us, and launches within a run by up to 0.6 us (docs/ci.md).
+# Two runs of one short kernel differ by up to 0.4 us, and launches within a run by up to 0.6 us (docs/measured.md).
 _RUN_NOISE_SECONDS = _LAUNCH_NOISE_SECONDS = 0.5e-6
 
 

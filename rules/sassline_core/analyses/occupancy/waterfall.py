@@ -2,7 +2,21 @@
 
 The counters split what is missing into four amounts: warps gone from resident blocks, empty block slots on active
 SMs, SMs idle while another still works, and time in which none does. Each cause then takes, in turn, at most what it
-can account for, so no step is negative and the steps sum exactly. docs/occupancy.md has the reasoning.
+can account for, so no step is negative and the steps sum exactly.
+
+With a lifetime being the mean time that a block was resident, the causes take at most, in this order:
+
+- launch overhead: the fixed cycles around a launch. It never displaces one of the kernel's own causes.
+- clusters and a small grid: the slots and SMs that never get a block. ncu's theoretical occupancy ignores clusters.
+- the tail's partial wave: one lifetime for each slot that the last wave leaves empty.
+- the tail's drain: per slot, a lifetime times the load of the SM's busiest unit, plus the drift of further waves and
+  less the partial wave. Where more slots are empty than equal blocks allow, it moves to uneven blocks.
+- launch rate: the cycles of each refill, or the wait for the next block if that is longer. Those are an H100's, so on
+  other GPUs as much again is unexplained before uneven blocks are blamed.
+- uneven blocks: the other empty slots and idle SMs. Uneven warps: the other warps gone from resident blocks.
+
+Without `sm__ctas_active`, the limits, clusters, a small grid and the partial wave are still attributed. So are uneven
+blocks that leave SMs idle, from ncu 2024.1, and everything if a block is one warp.
 """
 
 import math

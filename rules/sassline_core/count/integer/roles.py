@@ -1,4 +1,8 @@
-"""Gives every operation its role: data, address or control. The first that fits wins."""
+"""Gives every operation its role: data, address or control. The first that fits wins.
+
+Parameters and special registers are not loads. Flow passes through spills, but not through a load's address into its
+result, and through a predicate only where that becomes a number, a minimum or a maximum.
+"""
 
 from collections.abc import Iterable
 
