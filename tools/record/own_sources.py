@@ -1,4 +1,4 @@
-"""Compresses a report without the text of other people's source files, which `--import-source yes` takes along with ours.
+"""Compresses a report without the text of other people's source files, which `--import-source yes` takes in.
 
 The files' names stay, as in a report that imported nothing, and so does the line information, which is in the binaries.
 """
