@@ -20,7 +20,12 @@ def test_every_section_names_the_same_limit(report, kernel, side, unit):
 
 @pytest.mark.parametrize(
     ("name", "cc", "expected"),
-    [("NVIDIA GeForce RTX 3090", 86, 72.6), ("NVIDIA A40", 86, 36.3), ("NVIDIA GeForce RTX 5090", 120, 36.3)],
+    [
+        ("NVIDIA GeForce RTX 3090", 86, 72.6),
+        ("NVIDIA GeForce RTX 4060 Ti", 89, 72.6),
+        ("NVIDIA A40", 86, 36.3),
+        ("NVIDIA GeForce RTX 5090", 120, 36.3),
+    ],
 )
 def test_a_geforce_that_sums_in_fp32_is_full_at_half_its_counter(name, cc, expected):
     changes = {metrics.CC_MAJOR.name: cc // 10, metrics.CC_MINOR.name: cc % 10, units.TENSOR.name: 36.3}

@@ -98,7 +98,8 @@ def _floor(result: Verdict, achieved: Rates) -> str:
     is_wasteful = result.floor_by == "dram" and waste >= NOTABLE_PCT
     without = f", without the {percent(waste)} of DRAM's traffic that is waste" * is_wasteful
     if result.floor_pct >= 100 - WORTHWHILE_PCT:
-        return f"It is at its floor, which {by} sets{without}."
+        lower = ", so only a change that lowers the floor helps" * bool(result.changes)
+        return f"It is at its floor, which {by} sets{without}{lower}."
     return f"The same work could take about {scaled(result.floor_seconds, 's')}, the floor that {by} sets{without}."
 
 
