@@ -46,7 +46,8 @@ class Blocks(Record):
     new_blocks: int
 
     def words(self, form: str | None) -> str:
-        return f"The grid has {counted(self.blocks, 'block')} for {self.sms} SMs, which hold {self.blocks_per_wave:,}."
+        held = f", which hold {self.blocks_per_wave:,}" * (self.new_blocks > self.sms)
+        return f"The grid has {counted(self.blocks, 'block')} for {self.sms} SMs{held}."
 
 
 def _small_grid(kernel: Kernel) -> Proposal | None:

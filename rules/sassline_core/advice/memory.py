@@ -5,7 +5,7 @@ from sassline_core.advice.proposal import Proposal
 from sassline_core.advice.record import Kind, Remedy
 from sassline_core.advice.threads import set_up
 from sassline_core.base.records import Record
-from sassline_core.base.wording import counted, percent
+from sassline_core.base.wording import counted, percent, times
 from sassline_core.hardware.chips import WARP_SIZE
 from sassline_core.launch.accesses import SECTORS_PER_LINE, Access
 from sassline_core.launch.traffic import SECTOR_BYTES
@@ -30,7 +30,7 @@ class Sectors(Record):
 
     def words(self, form: str | None) -> str:
         if form is None or self.sectors_per_request is None:
-            return f"Global accesses take {self.sectors_ratio:.2g} times the sectors that they need."
+            return f"Global accesses take {times(self.sectors_ratio)} the sectors that they need."
         taken = f"{self.sectors_per_request:.3g} sectors a request where {self.ideal_sectors_per_request:.3g} would do"
         return f"{_SUBJECTS[form]} take {taken}."
 
@@ -106,7 +106,7 @@ class Wavefronts(Record):
     ways: float
 
     def words(self, form: str | None) -> str:
-        return f"Shared accesses take {self.ways:.2g} times the wavefronts that they need."
+        return f"Shared accesses take {times(self.ways)} the wavefronts that they need."
 
 
 def _bank_conflicts(kernel: Kernel) -> Proposal | None:
@@ -202,15 +202,15 @@ def _narrow_accesses(kernel: Kernel) -> Proposal | None:
         return None
     often = max(a.requests for a in flawed.values()) * (1 - ABOUT_AS_MUCH)
     size = max(a.thread_bytes for a in flawed.values() if a.requests >= often)
-    times = _WIDEST_BYTES // size
+    wider = _WIDEST_BYTES // size
     after = [
-        a._replace(lines=max(a.lines / times, a.sectors / SECTORS_PER_LINE)) if a.at in flawed else a for a in found
+        a._replace(lines=max(a.lines / wider, a.sectors / SECTORS_PER_LINE)) if a.at in flawed else a for a in found
     ]
-    places = {at: code.warps[at] * (1 - 1 / times) for at in flawed}
+    places = {at: code.warps[at] * (1 - 1 / wider) for at in flawed}
     demand = kernel.accessing(kernel.demand, after)
     is_all = sum(a.threads for a in flawed.values()) >= ABOUT_AS_MUCH * sum(a.threads for a in found) * ENOUGH
     if is_all and max(code.warps[at] for at in flawed) <= kernel.warps:
-        blocks = max(min(demand.blocks, demand.sms), demand.blocks / times)
+        blocks = max(min(demand.blocks, demand.sms), demand.blocks / wider)
         fewer = {at: count * (1 - blocks / demand.blocks) for at, count in set_up(kernel).items()}
         demand = kernel.without(demand, {**fewer, **places}).regridded(blocks)
     else:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sassline_core.analyses.mma import uses, work
 from sassline_core.analyses.mma.uses import Faster, FormUse
+from sassline_core.base import wording
 from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import UNKNOWN, listed, located
 from sassline_core.count.mma import forms, requests
@@ -86,4 +87,4 @@ def _name(faster: Faster) -> str:
 def comparison(use: FormUse, faster: Faster) -> str:
     if faster.change == uses.OWN_SHAPE:
         return f"HMMA.884 is Volta's instruction, kept for compatibility: Turing's own is {faster.to}."
-    return f"On this GPU {_name(faster)} has {faster.peak_ratio:.2g} times the peak of {name(use.form)}."
+    return f"On this GPU {_name(faster)} has {wording.times(faster.peak_ratio or 1)} the peak of {name(use.form)}."

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from sassline_core.advice.arithmetic import by_role
 from sassline_core.advice.kernel import Kernel
 from sassline_core.advice.proposal import Proposal
+from sassline_core.base import wording
 from sassline_core.base.records import Record
 from sassline_core.hardware.occupancy.calculator import fit
 from sassline_core.hardware.sm import MAX_REGISTERS
@@ -18,12 +19,12 @@ from sassline_core.sass.flow import Flow
 from sassline_core.sass.opcodes import STORE, TENSOR, row
 
 _SENTENCES = {
-    "registers": "Threads read each byte in shared memory {:.0f} times.",
-    "shared": "Threads read each byte in L1 {:.0f} times.",
-    "tile": "L2 delivers {:.0f} times the bytes that come from DRAM.",
-    "order": "DRAM moves {:.0f} times the memory that the program has allocated.",
-    "passes": "{:.0f} loops pass over the same array.",
-    "accumulator": "A loop stores to one address {:.0f} times.",
+    "registers": "Threads read each byte in shared memory {times}.",
+    "shared": "Threads read each byte that L1 holds {times}.",
+    "tile": "L2 delivers {times} the bytes that come from DRAM.",
+    "order": "DRAM moves {times} the memory that the program has allocated.",
+    "passes": "Loops pass over the same array {times}.",
+    "accumulator": "A loop stores to one address {times}.",
 }
 
 
@@ -31,7 +32,7 @@ class Reads(Record):
     times: float
 
     def words(self, form: str | None) -> str:
-        return _SENTENCES[str(form)].format(self.times)
+        return _SENTENCES[str(form)].format(times=wording.times(self.times))
 
 
 def _bytes(found: list[Access]) -> float:

@@ -86,8 +86,7 @@ def measure(launch: Launch) -> tuple[Verdict, list[Missing]]:
         return result._replace(waits_pct=None), []
     result = result._replace(hot_spots=hot_spots(kernel))
     if least:
-        exact = (proposals[change.cause].demand for change in result.changes if not change.alters_precision)
-        left = savings.together(kernel, filter(None, exact)) - least.seconds
+        left = savings.together(kernel, filter(None, (proposals[cause].demand for cause in ranked))) - least.seconds
         result = result._replace(
             floor_seconds=least.seconds,
             floor_by=least.by,

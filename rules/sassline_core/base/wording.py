@@ -36,6 +36,12 @@ def percent(pct: float) -> str:
     return f"{pct:.1f}%" if 0 < pct < 9.95 else f"{pct:.0f}%"
 
 
+def times(factor: float) -> str:
+    """`twice`, `2.5 times`, `128 times`"""
+    number = f"{factor:.2g}" if factor < 10 else f"{factor:,.0f}"
+    return "twice" if number == "2" else f"{number} times"
+
+
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
 

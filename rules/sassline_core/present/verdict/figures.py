@@ -96,7 +96,7 @@ FIGURES = (
     Figure(
         "dram_waste_pct", "The share of DRAM's traffic that is known to be waste, which the floor leaves out", PERCENT
     ),
-    Figure("unexplained_pct", "The time above the floor that stays after all changes that keep precision", PERCENT),
+    Figure("unexplained_pct", "The time above the floor that stays after all of the changes", PERCENT),
     Figure(
         "hot_spots",
         "Up to five lines with 5% of the stall samples or more, the most first. Null with under 200 samples",
