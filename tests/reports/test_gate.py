@@ -214,6 +214,35 @@ def test_a_slowdown_on_fewer_sms_fails_and_says_so_first(sassline):
     assert run.code == FAILED and run.out.startswith("The runs differ: the number of SMs went from 132 to 32.")
 
 
+@pytest.mark.parametrize(
+    ("was", "us", "code"),
+    [
+        pytest.param({"clock_hz": 1e9}, 100, MISSING_DATA, id="twice the cycles"),
+        pytest.param({"clock_hz": 1e9}, 50, PASSED, id="the same cycles"),
+        pytest.param({"clock_hz": 1e9}, 110, FAILED, id="slower even so"),
+        pytest.param({"clock_hz": 3e9}, 100, PASSED, id="as fast at a lower clock"),
+        pytest.param({"clock_hz": 1.97e9}, 104, PASSED, id="free clocks"),
+        pytest.param({"sms": 32}, 50, MISSING_DATA, id="half the time on four times the SMs"),
+        pytest.param({"sms": 32}, 25, PASSED, id="a quarter of the time"),
+        pytest.param({"sms": 64, "clock_hz": 1e9}, 40, MISSING_DATA, id="both"),
+    ],
+)
+def test_a_slower_machine_behind_the_baseline_hides_no_slowdown(sassline, saved, was, us, code):
+    now = {"sms": 128, "clock_hz": 2e9}
+    old, new = saved("old", {"a": [100]}, **now | was), saved("new", {"a": [us]}, **now)
+    assert sassline("check", new, "--baseline", old, "--max-slowdown", 5).code == code
+
+
+@pytest.mark.parametrize(("demangled", "grid", "code"), [("a", 8, FAILED), ("a", 16, PASSED), ("a(int)", 8, PASSED)])
+def test_specialisations_of_one_name_are_told_apart_by_their_shapes(sassline, tmp_path, demangled, grid, code):
+    for file, times in {"old": {8: 10, 64: 900}, "new": {grid: 20, 64: 900}}.items():
+        common = {"name": "a", "demangled_name": demangled, "block": [128, 1, 1]}
+        kernels = [common | {"grid": [blocks, 1, 1], "seconds": us / 1e6} for blocks, us in times.items()]
+        (tmp_path / file).write_text(json.dumps(kernels))
+    run = sassline("check", tmp_path / "new", "--baseline", tmp_path / "old", "--max-slowdown", 5)
+    assert run.code == code and ("(+100.0%), with grid 8x1x1 and block 128x1x1" in run.out) == (code == FAILED)
+
+
 @pytest.mark.parametrize("other", ["mma-quick", "mma-roofline"])
 def test_another_recording_of_the_same_program_passes(sassline, other):
     words = ("--baseline", report_path("mma"), "--max-slowdown", 2, "--allow-noise", "--allow-gone", "int4_emulated")

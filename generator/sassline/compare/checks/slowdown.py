@@ -1,13 +1,14 @@
 """Holds each kernel's total time, and that of all kernels together, against a baseline."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sassline.compare.checks.requirements import ROUNDING, Outcome, Status
 from sassline.compare.diff import Side, sides_of
-from sassline.compare.diff.conditions import DEVICE, Change, changed_conditions
+from sassline.compare.diff.conditions import DEVICE, Change, advantage, changed_conditions
 from sassline.compare.diff.launches import Launches, noise_seconds, shown_name, total_seconds
 from sassline.compare.diff.origins import by_line, by_operator
 from sassline.compare.diff.why import Why, why
@@ -79,12 +80,21 @@ class Limit:
         origins = by_operator(before, after, self.pct), by_line(before, after, self.pct)
         baseline = Baseline(conditions, sides_of(new), sides_of(gone), *origins)
         judged = []
-        for found in matches:
-            outcome = self._outcome(found, _sure_growth(found), self.allows_noise)
+        for found, outcome in map(self._of_kernel, matches):
             reason = why(found) if outcome.status == Status.FAILED else None
             judged.append(Judged(found.after[0].name, shown_name(found.after[0]), outcome, reason))
         judged += self._unpaired([launch for launch in gone if full_name(launch) not in excused], new)
         return baseline, [*judged, Judged(WHOLE, WHOLE, self._whole(Match(before, after), matching, excused))]
+
+    def _of_kernel(self, found: Match[PackedLaunch]) -> tuple[Match[PackedLaunch], Outcome]:
+        """A kernel that passes as a whole fails by a specialisation that is slower."""
+        outcome = self._outcome(found, _sure_growth(found), self.allows_noise)
+        for part in _specialisations(found) if outcome.status == Status.PASSED else ():
+            status, evidence = self._outcome(part, _sure_growth(part))
+            if status == Status.FAILED:
+                grid, block = ("x".join(map(str, sizes or ())) for sizes in _shape(part.after[0]))
+                return part, Outcome(status, f"{evidence}, with grid {grid} and block {block}")
+        return found, outcome
 
     def _unpaired(self, gone: Launches, new: Launches) -> Iterator[Judged]:
         """Instances of one function on both sides. Their sum can fail, but it could hide one that is slower."""
@@ -134,10 +144,29 @@ class Limit:
             evidence += f", in {len(found.before):,} -> {len(found.after):,} launches"
         allowed = old * (self.pct / 100 + ROUNDING)
         if new - old <= allowed:
-            return Outcome(Status.PASSED, evidence)
+            if (factor := advantage(*found)) * new - old <= allowed:
+                return Outcome(Status.PASSED, evidence)
+            hidden = f"but more SMs or a higher clock may make it up to {factor:.2f} times as fast"
+            return Outcome(Status.UNKNOWN, f"{evidence}, {hidden}. Record both runs the same way.")
         if sure_growth > allowed:
             return Outcome(Status.FAILED, evidence)
         return Outcome(Status.PASSED if allows_noise else Status.UNKNOWN, f"{evidence}, {NOISE}")
+
+
+def _shape(launch: PackedLaunch) -> tuple[tuple[int, ...] | None, tuple[int, ...] | None]:
+    return launch.grid, launch.block
+
+
+def _specialisations(found: Match[PackedLaunch]) -> list[Match[PackedLaunch]]:
+    """Without a C++ signature, as in Triton, one name may stand for several kernels, told apart only by their shapes.
+
+    Where the shapes or their counts changed, work may have moved between them, and only the sum says anything.
+    """
+    if any(full_name(side[0])[1] not in (None, side[0].name) for side in found):
+        return []
+    before, after = (grouped(side, _shape) for side in found)
+    is_same = Counter(map(_shape, found.before)) == Counter(map(_shape, found.after))
+    return [Match(before[shape], after[shape]) for shape in before if is_same]
 
 
 def _seconds(launches: Launches) -> float:

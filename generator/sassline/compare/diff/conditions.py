@@ -31,7 +31,17 @@ def changed_conditions(before: Launches, after: Launches) -> list[Change]:
     """Only those that both sides know."""
     gpu = [*_among(DEVICE, lambda launch: launch.device, before, after)]
     gpu += _among(DEVICE, lambda launch: launch.compute_capability and f"cc {launch.compute_capability}", before, after)
-    return [*gpu[:1], *_among(SMS, lambda launch: launch.sms, before, after), *_clock(before, after)]
+    found = [*gpu[:1], *_among(SMS, lambda launch: launch.sms, before, after)]
+    clocks = _changed_clock(before, after)
+    return [*found, Change(CLOCK, HERTZ, *clocks)] if clocks else found
+
+
+def advantage(before: Launches, after: Launches) -> float:
+    """At most how many times as fast the same code runs after, for its more SMs and higher clock."""
+    old, new = ({launch.sms for launch in side if launch.sms} for side in (before, after))
+    by_sms = max(new) / min(old) if old and new and old != new else 1
+    old_hz, new_hz = _changed_clock(before, after) or (1, 1)
+    return max(1, by_sms) * max(1, new_hz / old_hz)
 
 
 def _among(figure: str, read: Callable[[PackedLaunch], Value], *sides: Launches) -> Iterator[Change]:
@@ -42,15 +52,15 @@ def _among(figure: str, read: Callable[[PackedLaunch], Value], *sides: Launches)
         yield Change(figure, COUNT if is_count else WORDS, *values)
 
 
-def _clock(*sides: Launches) -> Iterator[Change]:
+def _changed_clock(*sides: Launches) -> tuple[float, float] | None:
     """A clock is cycles over time, so the timer's noise is in it too."""
     clocks, noise = [], 0.0
     for side in sides:
         known = [(launch.clock_hz, launch.seconds) for launch in side if launch.clock_hz and launch.seconds]
         if not known:
-            return
+            return None
         seconds = sum(seconds for _, seconds in known)
         clocks.append(sum(hz * seconds for hz, seconds in known) / seconds)
         noise = max(noise, noise_seconds(len(known)) / 2 / seconds)
-    if abs(clocks[1] / clocks[0] - 1) > _CLOCK_NOISE + noise:
-        yield Change(CLOCK, HERTZ, *clocks)
+    old, new = clocks
+    return (old, new) if abs(new / old - 1) > _CLOCK_NOISE + noise else None
