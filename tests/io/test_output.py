@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from processes import command, environment
+from sassline.cli.commands import GROUPS
 from sassline.settings.calibration.store import calibration_path
 from sassline_core import __version__
 from tools.recorded import FIXTURES, report_path
@@ -115,3 +116,17 @@ def test_each_filter_that_matches_nothing_is_named(sassline):
     assert (run.code, run.json["unmatched"]) == (4, ["--launch 99"])
     run = sassline("diff", BASIC, BASIC, "-k", "lcg32", "-k", "absent")
     assert run.code == 2 and "-k absent matches no kernel" in run.errors[0]
+
+
+@pytest.mark.parametrize("words", [["report"], ["diff", BASIC], ["check", "--max-time", "1us"]], ids=lambda w: w[0])
+def test_forced_colour_stays_out_of_files(words, tmp_path):
+    form = ["--format", "screen" if words == ["report"] else "text"]
+    ending(*words, BASIC, *form, "-o", plain := tmp_path / "plain")
+    ending(*words, BASIC, *form, "-o", forced := tmp_path / "forced", FORCE_COLOR="1", TERM="xterm")
+    assert forced.read_text() == plain.read_text() != ""
+
+
+@pytest.mark.parametrize("name", [None, *(name for names in GROUPS.values() for name in names)])
+def test_help_gives_a_flag_no_value(sassline, name):
+    run = sassline(*filter(None, [name]), "--help")
+    assert "--help" in run.out and "<bool>" not in run.out

@@ -8,17 +8,18 @@ from typing import Annotated
 import typer
 
 from sassline.cli import commands, output
+from sassline.cli.options import Command, Group
 from sassline.errors import UserError
 from sassline_core import __version__
 
 
 def application() -> typer.Typer:
-    app = typer.Typer(help=commands.__doc__, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(cls=Group, help=commands.__doc__, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_options)
     for group, names in commands.GROUPS.items():
         for name in names:
             module = importlib.import_module(f"{commands.__name__}.{name}")
-            app.command(name, rich_help_panel=group, **getattr(module, "OPTIONS", {}))(module.command)
+            app.command(name, rich_help_panel=group, cls=getattr(module, "PARSER", Command))(module.command)
     return app
 
 

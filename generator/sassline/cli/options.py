@@ -7,11 +7,30 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from sassline.inputs.selection import NameBase, Selection
 
 if TYPE_CHECKING:
     from sassline.run.request import Request
+
+
+class _BareFlags:
+    """Typer's help would give a flag the value `<bool>`, which it does not take."""
+
+    def get_params(self, context: Any) -> Any:
+        parameters = super().get_params(context)  # type: ignore[misc]
+        for flag in (one for one in parameters if getattr(one, "is_flag", False)):
+            flag.metavar = ""
+        return parameters
+
+
+class Command(_BareFlags, TyperCommand):
+    pass
+
+
+class Group(_BareFlags, TyperGroup):
+    pass
 
 
 class TextOrJson(StrEnum):
@@ -95,7 +114,8 @@ def _request(
     ] = None,
     weights: Weights = None,
     chip: Annotated[
-        str | None, typer.Option(help="The GPU of an opcode table: a chip, a compute capability or a GPU model.")
+        str | None,
+        typer.Option(metavar="GPU", help="The GPU of an opcode table: a chip, a compute capability or a GPU model."),
     ] = None,
     reader: Reader = None,
 ) -> "Request":

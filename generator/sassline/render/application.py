@@ -49,7 +49,8 @@ def on_changes(whole: Application) -> str:
     if unjudged >= LEAST_SAVING_PCT:
         part = f" in {percent(unjudged)} of the time" * bool(whole.judged_pct)
         return f"Too few counters to look for every cause{part}. Collect them with: {COLLECT}"
-    return "" if whole.changes else f"No known change saves {LEAST_SAVING_PCT:g}% of the whole."
+    known = "the time that is known" if whole.untimed_launches else "the whole"
+    return "" if whole.changes else f"No known change saves {LEAST_SAVING_PCT:g}% of {known}."
 
 
 def kernel_table(kernels: Sequence[KernelTime]) -> Table:

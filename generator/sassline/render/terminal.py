@@ -1,5 +1,6 @@
 """Text and tables for a terminal, or for a pipe."""
 
+import sys
 from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import TextIO
@@ -23,7 +24,9 @@ _NARROWEST_COLUMN = 8
 
 def console_for(file: TextIO) -> Console:
     """A pipe or a file gets no colour, and each row of a table on one line."""
-    return Console(file=file, highlight=False, markup=False, emoji=False, width=None if file.isatty() else _UNWRAPPED)
+    width = None if file.isatty() else _UNWRAPPED
+    forced = None if file is sys.stdout else False  # FORCE_COLOR is meant for standard output alone
+    return Console(file=file, highlight=False, markup=False, emoji=False, width=width, force_terminal=forced)
 
 
 def lines(console: Console, *parts: RenderableType) -> Iterator[str]:

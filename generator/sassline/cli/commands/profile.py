@@ -3,14 +3,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
-from sassline.cli.options import Weights, percentage
+from sassline.cli.options import Command, Weights, percentage
 from sassline.ncu import arguments
 from sassline_core.base.settings import Settings
 
 
-class _PassThrough(TyperCommand):
+class _PassThrough(Command):
     """Takes only its own options, and only before the program, which may well have a `--weights` too."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -21,7 +20,7 @@ class _PassThrough(TyperCommand):
         return super().parse_args(ctx, [*own, "--", *for_ncu, "--", *program])
 
 
-OPTIONS = {"cls": _PassThrough}
+PARSER = _PassThrough
 
 
 def command(
