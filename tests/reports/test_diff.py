@@ -103,7 +103,7 @@ def test_a_quarter_of_the_sms_takes_four_times_as_long_for_the_same_ops(sassline
     out = sassline("diff", INTEGER, report_path("integer-32sms")).out
     assert out.startswith("The runs differ: the number of SMs went from 132 to 32.")
     assert "time" in out and " 4.0" in out and "data ops" not in out
-    assert "Only in the first report: lcg64 (547 us), xorshift32" in out
+    assert "Only in the first report: popcount (557 us), lcg64 (547 us), xorshift32" in out
 
 
 def test_repeated_launches_are_compared_by_their_medians(sassline):
@@ -265,3 +265,14 @@ def test_a_pair_of_instances_within_one_report_is_compared_once():
     both = [kernel(0, "f", "<1>()", seconds=2), kernel(1, "f", "<2>()", seconds=1)]
     (found,) = difference(both, both, 2, {"f<1>": "f<2>"}).kernels
     assert (found.before.seconds, found.after.seconds) == (2, 1)
+
+
+def test_what_one_report_lacks_is_said_once(sassline):
+    assert sassline("diff", INTEGER, report_path("integer-basic")).out.count("Unknown in the second report") == 1
+
+
+@pytest.mark.parametrize(("us", "is_noise"), [(3.3, True), (6, False), (3, False)])
+def test_a_change_within_the_timers_noise_is_called_so(sassline, tmp_path, us, is_noise):
+    for file, time in (("old", 3), ("new", us)):
+        (tmp_path / file).write_text(json.dumps([{"name": "a", "seconds": time / 1e6}]))
+    assert ("noise could explain" in sassline("diff", tmp_path / "old", tmp_path / "new").out) == is_noise

@@ -35,9 +35,11 @@ def _lacking(launches: Sequence[LaunchResult], whole: Application, problems: Seq
         return NextStep(COLLECT_MORE, "There is no launch.", COLLECT)
     unjudged = 100 - (whole.judged_pct or 0)
     if whole.untimed_launches or unjudged >= LEAST_SAVING_PCT:
-        gap = next(filter(None, (_gap(launches[kernel.position]) for kernel in whole.kernels)), None)
+        gaps = ((kernel.short_name, _gap(launches[kernel.position])) for kernel in whole.kernels)
+        name, gap = next((found for found in gaps if found[1]), ("", None))
         part = f" in {percent(unjudged)} of the time" * bool(whole.judged_pct and not whole.untimed_launches)
-        reason = f"Not everything was checked{part}" + (f": {gap.reason}." if gap else ".")
+        where = f", as in {name}" * (len(whole.kernels) > 1)
+        reason = f"Not everything was checked{part}" + (f"{where}: {gap.reason}." if gap else ".")
         return NextStep(COLLECT_MORE, reason, gap.collect_with if gap else COLLECT)
     if note := next((note for note in whole.notes if note.endswith(PROFILE)), None):
         return NextStep(COLLECT_MORE, f"{note.rpartition('. ')[0]}.", PROFILE)

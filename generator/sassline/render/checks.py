@@ -9,7 +9,7 @@ from sassline.compare.checks.requirements import Status
 from sassline.compare.checks.slowdown import NOISE
 from sassline.inputs.callers import place
 from sassline.render import private
-from sassline.render.difference import conditions_line, origin_tables, reasons, with_total
+from sassline.render.difference import conditions_line, longest_first, origin_tables, reasons
 from sassline.render.document import Document, Part, Result, Results
 
 
@@ -30,9 +30,7 @@ def _parts(found: Checked, rows: list[Row]) -> Iterator[Part]:
         yield conditions_line(conditions)
     if rows:
         yield Results(list(_results(rows)))
-        yield from (
-            f"{title}: {', '.join(map(with_total, side))}" for title, side in (("New", new), ("Gone", gone)) if side
-        )
+        yield from (f"{title}: {longest_first(side)}" for title, side in (("New", new), ("Gone", gone)) if side)
         if any(row.status != Status.PASSED for row in rows):
             yield from origin_tables(operators, lines)
         if any(row.status == Status.UNKNOWN and row.evidence.endswith(NOISE) for row in rows):

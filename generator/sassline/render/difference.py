@@ -1,9 +1,11 @@
 """`sassline diff` on two reports, as the parts of a document."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 from sassline.compare.diff import LAUNCHES, TOTAL, Compared, Difference, Side
 from sassline.compare.diff.conditions import CLOCK, CONDITIONS, DEVICE, SMS, Change
+from sassline.compare.diff.launches import noise_seconds
 from sassline.compare.diff.why import Cause, Fate, Saving, Why
 from sassline.render import text
 from sassline.render.document import Heading, Part, Tone, Toned
@@ -31,10 +33,6 @@ _CONDITIONS = {DEVICE: "the GPU", SMS: "the number of SMs", CLOCK: "the SM clock
 
 def parts(found: Difference, threshold_pct: float, details: bool = False) -> Iterator[Part]:
     """The kernels whose time moved most come first."""
-
-    def moved_seconds(kernel: Compared) -> float:
-        return abs((kernel.after.total_seconds or 0) - (kernel.before.total_seconds or 0))
-
     yield from (Toned(line, Tone.WARNING) for line in found.one_sided)
     if found.conditions:
         yield Toned(conditions_line(found.conditions), Tone.STRONG)
@@ -43,17 +41,26 @@ def parts(found: Difference, threshold_pct: float, details: bool = False) -> Ite
     yield from origin_tables(found.operators, found.lines, details)
     for side, which in ((found.gone, "first"), (found.new, "second")):
         if side:
-            yield f"Only in the {which} report: {', '.join(map(with_total, side))}"
+            yield f"Only in the {which} report: {longest_first(side)}"
     if found.gone and found.new:
         yield Toned("To compare kernels of different names, add --pair OLD=NEW.", Tone.FAINT)
     moved = any([found.conditions, found.total, found.gone, found.new, *(kernel.changes for kernel in found.kernels)])
     still: dict[str, list[str]] = {}
-    for kernel in sorted(found.kernels, key=lambda kernel: -moved_seconds(kernel) * bool(kernel.changes)):
-        if kernel.changes or kernel.not_compared:
+    for kernel in sorted(found.kernels, key=lambda kernel: -_moved_seconds(kernel) * bool(kernel.changes)):
+        if kernel.changes:
             yield from _kernel(kernel, threshold_pct, details)
         else:
             still.setdefault(_stillness(kernel, threshold_pct, moved), []).append(_name(kernel))
     yield from (f"{title}: {', '.join(dict.fromkeys(names))}" for title, names in still.items())
+    for when, which in (("before", "first"), ("after", "second")):
+        unknown = [[one.figure for one in each.not_compared if getattr(one, when) is None] for each in found.kernels]
+        if names := dict.fromkeys(chain(*unknown)):
+            where = f", for {sum(map(bool, unknown)):,} of {len(unknown):,} kernels" * (len(unknown) > 1)
+            yield f"Unknown in the {which} report{where}: {text.some(names)}."
+
+
+def _moved_seconds(kernel: Compared) -> float:
+    return abs((kernel.after.total_seconds or 0) - (kernel.before.total_seconds or 0))
 
 
 def origin_tables(operators: list[Change], lines: list[Change], details: bool = False) -> Iterator[Part]:
@@ -104,7 +111,11 @@ def _stillness(kernel: Compared, threshold_pct: float, anything_moved: bool = Tr
     )
 
 
-def with_total(kernel: Side) -> str:
+def longest_first(kernels: list[Side]) -> str:
+    return ", ".join(map(_with_total, sorted(kernels, key=lambda kernel: -(kernel.total_seconds or 0))))
+
+
+def _with_total(kernel: Side) -> str:
     facts = [f"{kernel.launches:,} launches"] if kernel.launches > 1 else []
     facts += [text.duration(kernel.total_seconds)] if kernel.total_seconds else []
     facts += ["profiling failed"] if kernel.failed else []
@@ -131,11 +142,10 @@ def _kernel(kernel: Compared, threshold_pct: float, details: bool) -> Iterator[P
         yield Table("", ("Figure", "Before", "After", "Change"), tuple(map(row, shown)))
     if others := {one.figure for one in kernel.changes} - {one.figure for one in shown}:
         yield Toned(f"{counted(len(others), 'other figure')} moved: add --details.", Tone.FAINT)
-    if not kernel.changes or before.failed or after.failed:
+    if before.failed or after.failed:
         yield f"{_stillness(kernel, threshold_pct)}."
-    for side, which in (("before", "first"), ("after", "second")):
-        if names := [change.figure for change in kernel.not_compared if getattr(change, side) is None]:
-            yield f"Unknown in the {which} report: {text.some(names)}."
+    elif why and before.launches == after.launches and _moved_seconds(kernel) <= noise_seconds(after.launches):
+        yield "The timer's noise could explain the change in time."
 
 
 def _causes(why: Why, saving: Saving | None) -> Iterator[str]:
@@ -144,7 +154,7 @@ def _causes(why: Why, saving: Saving | None) -> Iterator[str]:
     yield from (_cause(one, _prediction(saving, one.cause) if saving and is_saved else "") for one in why.causes)
     if saving and all(one.fate == Fate.NEW for one in why.causes) and (is_saved or not why.causes):
         first = saving.predicted[0]
-        if prediction := _prediction(saving, first.cause):
+        if (is_saved or first.gone is not None) and (prediction := _prediction(saving, first.cause)):
             yield f"{LABELS.get(first.cause, first.cause)}{', still there' * (first.gone is False)}: {prediction}."
 
 
