@@ -93,6 +93,21 @@ def test_a_green_context_report_predicts_the_whole_gpu():
     assert "extrapolated" in found.view.findings[1].text
 
 
+def test_the_range_covers_a_long_block_wherever_it_starts():
+    """By its source, 4,224 blocks, 8 to an SM, of which one sleeps ten times as long."""
+
+    def needs(index):
+        def waves(sms):
+            return max(index // (8 * sms) + 10, -(-4224 // (8 * sms)))
+
+        return next(sms for sms in range(8, 132, 8) if waves(sms) <= 1.1 * waves(132))
+
+    found = ANALYSIS.run(launch("occupancy-planted", "uneven_blocks__one_straggler"))
+    assert found.result.fewest_sms == needs(0)
+    assert needs(4000) <= found.result.fewest_sms_range[1]
+    assert f"if it starts last, allow {found.result.fewest_sms_range[1]}" in found.view.findings[1].text
+
+
 def test_slowdown_is_given_for_every_multiple_of_eight():
     assert list(ANALYSIS.run(launch("scaling", "copy_wide")).result.slowdown) == list(range(8, 132, 8))
 

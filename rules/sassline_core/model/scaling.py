@@ -63,6 +63,9 @@ def estimate(launch: Launch) -> Scaling:
     fewest = _fewest(sizes, (curve, allowed), *((bound, allowed + GUARD) for bound in bounds))
     least = min(fewest, *(_fewest(sizes, (bound, allowed * (1 + BLUR))) for bound in bounds))
     most = max(fewest, *(_fewest(sizes, (bound, allowed * (1 - BLUR))) for bound in bounds))
+    if has_long_block(curve, launch.sms):  # no counter tells when it starts
+        late = fitted.counted._replace(demand=fitted.counted.demand._replace(longest_order=1.0))
+        most = max(most, _fewest(sizes, (_refitted(late, 1.0, measured), allowed)))
     on_whole = curve.seconds(whole)
     slowdown = {sms: curve.seconds(sms) / on_whole for sms in range(_SLOWDOWN_STEP, whole + 1, _SLOWDOWN_STEP)}
     moved, resident = fitted.counted.flow, fitted.demand.warps_per_block * fitted.demand.blocks_per_sm
@@ -79,6 +82,11 @@ def estimate(launch: Launch) -> Scaling:
         in_flight,
         _untested(launch, whole),
     )
+
+
+def has_long_block(curve: Curve, sms: int) -> bool:
+    """Whether its longest blocks outlast all of the others together."""
+    return curve.longest_seconds > curve.even_seconds(sms)
 
 
 def _untested(launch: Launch, whole: int) -> str | None:

@@ -113,6 +113,8 @@ def _sms(result: Bound) -> Finding | None:
     else:
         parts = [f"Alone, it needs all {whole} SMs to stay {aim}"]
     parts[0] += f" (range {least} to {most})." if least < most else "."
+    if fewest < most and scaling.has_long_block(result.curve, result.profiled_sms):
+        parts.append(f"That is if its longest block starts early: if it starts last, allow {most}.")
     if left := _left(result):
         parts.append(f"That leaves a neighbour {left}; `sassline plan` predicts them side by side.")
     if result.bytes_in_flight and fewest < whole and result.unit in _STREAMED:
