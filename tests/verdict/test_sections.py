@@ -42,7 +42,7 @@ def test_queued_atomics_limit_a_launch_whose_code_is_unknown():
 def test_without_loads_there_is_no_verdict():
     outcome = VERDICT.run(only(launch("fixes", "transpose_before"), {}))
     assert outcome.result is None
-    assert "no unit's load" in outcome.missing[0].reason
+    assert "no throughput of any unit" in outcome.missing[0].reason
 
 
 @pytest.mark.parametrize(

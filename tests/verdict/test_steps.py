@@ -65,6 +65,17 @@ def test_traffic_that_is_waste_is_left_out_of_the_floor():
     assert "of DRAM's traffic that is waste" in said(launch("fixes", "field_before"))
 
 
+def test_a_saving_that_goes_below_the_floor_is_said_to_lower_it():
+    assert "The first change lowers that floor" in said(launch("fixes", "volta_before"))
+    assert "lowers that floor" not in said(launch("fixes", "field_before"))
+
+
+def test_nothing_is_called_unexplained_where_causes_were_not_looked_for():
+    for found in launches("occupancy-basic"):
+        if not verdict(found).changes:
+            assert "could be checked" in said(found) and "no change found here removes it" not in said(found)
+
+
 def test_only_the_roof_of_the_arithmetic_leaves_nothing_worth_changing():
     assert "Nothing is worth changing" in said(launch("integer", "lcg32"))
     assert "moving fewer bytes" in said(launches("ladder-rownorm")[4])

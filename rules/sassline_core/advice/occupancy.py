@@ -45,7 +45,7 @@ class Slots(Record):
 
     def words(self, form: str | None) -> str:
         limiter = str(form).replace("_", " ")
-        return f"With {percent(self.occupancy_pct)} of its warp slots usable ({limiter}), an SM cannot hide latency."
+        return f"Only {percent(self.occupancy_pct)} of an SM's warp slots are usable ({limiter})."
 
 
 def _occupancy(kernel: Kernel) -> Proposal | None:

@@ -107,7 +107,7 @@ def _merit(kind: Kind, proposal: Proposal) -> float:
 
 def _busiest(launch: Launch) -> loads.Load:
     if (found := loads.busiest(launch)) is None:
-        raise Unavailable("the report has no unit's load")
+        raise Unavailable("the report has no throughput of any unit")
     return found
 
 

@@ -69,7 +69,7 @@ class Counted(Record):
 
 def counted(launch: Launch) -> Counted:
     if loads.busiest(launch) is None:
-        raise Unavailable("the report has no unit's load")
+        raise Unavailable("the report has no throughput of any unit")
     if not launch.is_one_kernel:
         raise Unavailable("times are estimated for one kernel, not for a range or graph of several", COLLECT)
     shape = residency.read_shape(launch)

@@ -100,7 +100,10 @@ def _floor(result: Verdict, achieved: Rates) -> str:
     if result.floor_pct >= 100 - WORTHWHILE_PCT:
         lower = ", so only a change that lowers the floor helps" * bool(result.changes)
         return f"It is at its floor, which {by} sets{without}{lower}."
-    return f"The same work could take about {scaled(result.floor_seconds, 's')}, the floor that {by} sets{without}."
+    least = scaled(result.floor_seconds, "s")
+    goes_below = any((change.saves_pct or 0) + result.floor_pct > 100 + WORTHWHILE_PCT for change in result.changes[:1])
+    lowered = " The first change lowers that floor." * goes_below
+    return f"The same work could take about {least}, the floor that {by} sets{without}.{lowered}"
 
 
 def _is_near_floor(result: Verdict) -> bool:
@@ -141,7 +144,8 @@ def _change(change: Change, limit: str | None) -> Finding:
 
 
 def _notes(result: Verdict) -> Iterator[Finding]:
-    if (left := result.unexplained_pct or 0) >= NOTABLE_PCT and (result.changes or not _is_near_floor(result)):
+    is_open = result.changes or not (result.unchecked or _is_near_floor(result))
+    if (left := result.unexplained_pct or 0) >= NOTABLE_PCT and is_open:
         text = f"{percent(left)} of the time is above the floor, and no change found here removes it."
         yield Finding("Unexplained", text)
     if len(result.changes) > 1:
