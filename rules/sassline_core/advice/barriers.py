@@ -12,6 +12,7 @@ from sassline_core.base.records import Record
 from sassline_core.base.wording import counted, percent
 from sassline_core.hardware.chips import WARP_SIZE
 from sassline_core.launch.accesses import Access
+from sassline_core.launch.launch import Launch
 from sassline_core.model.edits import repeated
 from sassline_core.model.policies import SHORT_STEP
 from sassline_core.model.trips import waits
@@ -52,8 +53,12 @@ def _sections(kernel: Kernel) -> Iterator[tuple[int, dict[int, float]]]:
         yield at, kernel.executed(span)
 
 
-def tree_steps(kernel: Kernel) -> tuple[dict[int, float], dict[int, float], dict[int, float]]:
-    """The barriers that end a step of a tree, the instructions of those steps, and the barriers that guard nothing."""
+def tree_steps(launch: Launch) -> tuple[dict[int, float], dict[int, float], dict[int, float]]:
+    """The barriers that end a step of a tree, the instructions of those steps, and the barriers that guard nothing.
+
+    Use with `launch.once`.
+    """
+    kernel = launch.once(Kernel)
     code, steps, unneeded, removed = kernel.code, {}, {}, {}
     for at, ran in _sections(kernel):
         counts = by_mnemonic(kernel, ran)
@@ -70,7 +75,7 @@ def tree_steps(kernel: Kernel) -> tuple[dict[int, float], dict[int, float], dict
 
 def _trees(kernel: Kernel) -> Iterator[Proposal]:
     """Shuffles take the steps within a warp, and one barrier joins the warps."""
-    steps, removed, unneeded = tree_steps(kernel)
+    steps, removed, unneeded = kernel.launch.once(tree_steps)
     if unneeded:
         yield _without(kernel, unneeded, unneeded, 1, 0, "unneeded")
     if steps:
@@ -122,7 +127,7 @@ def passed_between_threads(kernel: Kernel) -> set[int]:
     for at, count in kernel.having(lambda opcode: opcode.startswith(("LDS", "STS"))).items():
         if 2 * (code.threads or ())[at] < WARP_SIZE * max(count, kernel.warps):
             passing.add(at)
-    return _with_consumers(kernel, passing).union(tree_steps(kernel)[1])
+    return _with_consumers(kernel, passing).union(kernel.launch.once(tree_steps)[1])
 
 
 BARRIERS = Kind(

@@ -211,7 +211,7 @@ def _narrow_accesses(kernel: Kernel) -> Proposal | None:
     is_all = sum(a.threads for a in flawed.values()) >= ABOUT_AS_MUCH * sum(a.threads for a in found) * ENOUGH
     if is_all and max(code.warps[at] for at in flawed) <= kernel.warps:
         blocks = max(min(demand.blocks, demand.sms), demand.blocks / wider)
-        fewer = {at: count * (1 - blocks / demand.blocks) for at, count in set_up(kernel).items()}
+        fewer = {at: count * (1 - blocks / demand.blocks) for at, count in kernel.launch.once(set_up).items()}
         demand = kernel.without(demand, {**fewer, **places}).regridded(blocks)
     else:
         demand = kernel.without(demand, places, repeated("IMAD", -sum(places.values())))

@@ -1,8 +1,7 @@
 """The occupancy breakdown with its savings, which are the verdict's."""
 
-from sassline_core.advice import grids, kinds, occupancy
+from sassline_core.advice import grids, kinds, occupancy, savings
 from sassline_core.advice.kernel import Kernel
-from sassline_core.advice.savings import saved_pct
 from sassline_core.advice.verdict import limit
 from sassline_core.analyses.occupancy import entry
 from sassline_core.analyses.occupancy.breakdown import Occupancy
@@ -26,7 +25,7 @@ def measure(launch: Launch) -> tuple[Occupancy, list[Missing]]:
         return result, [*missing, Missing(entry.KEY, f"whether occupancy matters is unknown: {error}")]
     measured = {*(result.losses_pct or ()), *(cause for cause, lost in (result.idle_losses_pct or {}).items() if lost)}
     saved = {cause: 0.0 for cause in causes.AT_RUN_TIME if cause in measured}
-    pcts = {kind: saved_pct(kernel, kinds.KINDS[kind], proposal) for kind, proposal in found.items()}
+    pcts = launch.once(savings.by_cause)
     saved.update({cause or str(found[kind].form): pcts[kind] for kind, cause in _AT_RUN_TIME.items() if pcts.get(kind)})
     starts_slowly = limit(kernel) == LAUNCH_RATE
     if starts_slowly and not saved.get(causes.LAUNCH_RATE):  # more work for each block would help, and has no estimate
@@ -34,7 +33,8 @@ def measure(launch: Launch) -> tuple[Occupancy, list[Missing]]:
     most = max(pcts.get("occupancy", 0.0), pcts.get("partial_warps", 0.0))
     changes = tuple(change._replace(time_saved_pct=_saved(kernel, change, most)) for change in result.changes)
     matters = max((most, *saved.values())) >= WORTHWHILE_PCT
-    has_room = bool((busiest := loads.busiest(launch)) and busiest.pct < busiest.unit.binds_from)
+    busiest = kernel.model.counted.busiest
+    has_room = busiest.pct < busiest.unit.binds_from
     is_open = loads.unbounded(launch) or (has_room and any(change.time_saved_pct is None for change in changes))
     return result._replace(
         matters=matters or (None if is_open or starts_slowly else False),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import accumulate
 
+from sassline_core.advice import kinds
 from sassline_core.advice.floor import floor
 from sassline_core.advice.kernel import Kernel
 from sassline_core.advice.proposal import Proposal
@@ -10,9 +11,16 @@ from sassline_core.advice.record import Kind
 from sassline_core.hardware import costs
 from sassline_core.hardware.units import SATURATED_PCT
 from sassline_core.launch import loads
+from sassline_core.launch.launch import Launch
 from sassline_core.model.demand import Demand
 from sassline_core.sass.listing import Listing
 from sassline_core.sass.loops import Loop, Loops
+
+
+def by_cause(launch: Launch) -> dict[str, float]:
+    """The percentage of the time that each proposal saves. Use with `launch.once`."""
+    kernel, proposals = launch.once(Kernel), launch.once(kinds.found).proposals
+    return {cause: saved_pct(kernel, kinds.KINDS[cause], each) for cause, each in proposals.items()}
 
 
 def saved_pct(kernel: Kernel, kind: Kind, proposal: Proposal) -> float:
@@ -37,8 +45,8 @@ def error_range(kernel: Kernel, kind: Kind, pct: float) -> tuple[float, float]:
 
 def _sampled_pct(kernel: Kernel, proposal: Proposal) -> float:
     """The samples in the flaw's loops, or between the loops around it. Behind a full unit they can lie anywhere."""
-    sampled, busiest = kernel.model.samples, loads.busiest(kernel.launch)
-    if not (sampled and proposal.places) or (busiest and busiest.pct >= SATURATED_PCT):
+    sampled, busiest = kernel.model.samples, kernel.model.counted.busiest
+    if not (sampled and proposal.places) or busiest.pct >= SATURATED_PCT:
         return 100.0
     phases = kernel.code.listing.once(_phases)
     touched = {phases[at] for at in (*proposal.places, *proposal.touches)}

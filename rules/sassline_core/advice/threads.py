@@ -8,6 +8,7 @@ from sassline_core.advice.proposal import Proposal
 from sassline_core.advice.record import Kind, Remedy
 from sassline_core.base.records import Record
 from sassline_core.base.wording import percent
+from sassline_core.launch.launch import Launch
 from sassline_core.model.demand import ATOMICS, GLOBAL_MEMORY
 from sassline_core.model.edits import repeated
 from sassline_core.model.policies import FEW_ITEMS, STEP
@@ -15,8 +16,12 @@ from sassline_core.sass.flow import Flow
 from sassline_core.sass.opcodes import ATOMIC, GLOBAL_ACCESSES
 
 
-def set_up(kernel: Kernel) -> dict[int, float]:
-    """What a thread runs however little data it takes: all but its accesses, and the work on what it loaded."""
+def set_up(launch: Launch) -> dict[int, float]:
+    """What a thread runs however little data it takes: all but its accesses, and the work on what it loaded.
+
+    Use with `launch.once`.
+    """
+    kernel = launch.once(Kernel)
     flow, threads = kernel.code.listing.once(Flow), kernel.code.threads or ()
     most, combining = max((a.threads for a in kernel.accesses if a.sectors), default=0), passed_between_threads(kernel)
 
@@ -42,10 +47,10 @@ def _work_per_thread(kernel: Kernel) -> Proposal | None:
     """The same data over a fraction of the threads or of the iterations, each with its loads in flight together."""
     loads = {a.at: a.requests for a in kernel.accesses if a.sectors and not a.writes}
     # Without values to combine, this is the change for narrow accesses.
-    if not loads or kernel.uses_mma or not (kernel.ran("SHFL", "REDUX", "ATOMS") or tree_steps(kernel)[0]):
+    if not loads or kernel.uses_mma or not (kernel.ran("SHFL", "REDUX", "ATOMS") or kernel.launch.once(tree_steps)[0]):
         return None
     main = max(loads, key=loads.__getitem__)
-    loop, items, overhead = kernel.loop(main), loads[main] / kernel.warps, set_up(kernel)
+    loop, items, overhead = kernel.loop(main), loads[main] / kernel.warps, kernel.launch.once(set_up)
     if items <= FEW_ITEMS:
         form, times = None, min(STEP, int(kernel.grid.waves))
     elif loop and by_mnemonic(kernel, kernel.executed(loop.body))["SHFL"]:

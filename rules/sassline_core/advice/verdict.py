@@ -12,7 +12,7 @@ from sassline_core.advice.kinds import KINDS
 from sassline_core.advice.proposal import Proposal
 from sassline_core.advice.record import Kind
 from sassline_core.analyses.results import Site
-from sassline_core.base.errors import Missing, Unavailable
+from sassline_core.base.errors import Missing
 from sassline_core.base.places import SourceLine
 from sassline_core.base.records import Record
 from sassline_core.base.wording import listed
@@ -68,11 +68,11 @@ class Verdict(Record):
 
 def measure(launch: Launch) -> tuple[Verdict, list[Missing]]:
     kernel, (proposals, unchecked), least = launch.once(Kernel), launch.once(kinds.found), launch.once(floor)
-    saved = {cause: savings.saved_pct(kernel, KINDS[cause], each) for cause, each in proposals.items()}
+    saved = launch.once(savings.by_cause)
     worthwhile = [cause for cause in proposals if saved[cause] >= WORTHWHILE_PCT or proposals[cause].demand is None]
     ranked = sorted(worthwhile, key=lambda cause: -saved[cause] * _merit(KINDS[cause], proposals[cause]))
     present = (cause for cause, each in proposals.items() if each.places is not None and each.share_pct >= NOTABLE_PCT)
-    busiest = _busiest(launch)
+    busiest = kernel.model.counted.busiest
     result = Verdict(
         limit=limit(kernel),
         busiest=busiest.unit.key,
@@ -105,15 +105,9 @@ def _merit(kind: Kind, proposal: Proposal) -> float:
     return (REWRITE if kind.is_rewrite else 1) * (ABOUT_AS_MUCH if kind.remedy(proposal.form).alters_precision else 1)
 
 
-def _busiest(launch: Launch) -> loads.Load:
-    if (found := loads.busiest(launch)) is None:
-        raise Unavailable("the report has no throughput of any unit")
-    return found
-
-
 def limit(kernel: Kernel) -> str | None:
     """The unit that the Bound section names. Where that names none, what the model finds."""
-    launch, busiest, demand = kernel.launch, _busiest(kernel.launch), kernel.demand
+    launch, busiest, demand = kernel.launch, kernel.model.counted.busiest, kernel.demand
     if busiest.pct >= units.BUSY_PCT:
         return busiest.unit.key
     if loads.unbounded(launch):

@@ -65,10 +65,11 @@ class Counted(Record):
     waits: GlobalWaits
     imbalance: float
     """The busiest SM's time over what equal blocks would give it."""
+    busiest: loads.Load
 
 
 def counted(launch: Launch) -> Counted:
-    if loads.busiest(launch) is None:
+    if (busiest := loads.busiest(launch)) is None:
         raise Unavailable("the report has no throughput of any unit")
     if not launch.is_one_kernel:
         raise Unavailable("times are estimated for one kernel, not for a range or graph of several", COLLECT)
@@ -89,7 +90,7 @@ def counted(launch: Launch) -> Counted:
         fixed_seconds=_fixed_seconds(launch, shape),
         longest_order=1 + policies.LONE_BLOCK_ORDER / _sms_with_long_blocks(launch, imbalance),
     )
-    return Counted(asked, shape, grid, moved, waits, imbalance)
+    return Counted(asked, shape, grid, moved, waits, imbalance, busiest)
 
 
 def l2_latency_cycles(launch: Launch) -> float:
