@@ -18,7 +18,7 @@ class _Edited:
         if name not in self.changes:
             return self.action.metric_by_name(name)
         value = self.changes[name]
-        return None if value is None else Values(value)
+        return value if isinstance(value, Values | None) else Values(value)
 
 
 def only(original, counters):

@@ -41,7 +41,7 @@ def test_a_float_kernel_is_not_placed_by_its_addresses():
     assert found.work == "fp32"
     assert found.memory["dram"].ops_per_byte == pytest.approx(2 / 12, rel=0.1)
     assert found.roof_pct < 1 and found.attainable_pct > 80
-    assert main_work(launch("libraries", "csrmv_v3_kernel")).work == "fp32"  # its row offsets are loaded integers
+    assert main_work(launch("scaling-validation", "spmv_ell")).work == "fp32"  # its columns are loaded integers
 
 
 @pytest.mark.parametrize(("kernel", "width"), [("lcg32", "int32"), ("lcg64", "int64"), ("dot_int8", "int8")])

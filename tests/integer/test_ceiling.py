@@ -10,7 +10,7 @@ from sassline_core.sass.opcodes import ALU, FMA, FMA_HEAVY, XU
 from support import edited
 from tools.recorded import ANSWERS, launch, launches
 
-REPORTS = ["integer", "integer-32sms", "peaks", "algorithms", "mma", "occupancy", "scaling", "libraries"]
+REPORTS = ["integer", "integer-32sms", "peaks", "algorithms", "mma", "occupancy", "scaling"]
 COMPUTE = ["lcg32", "lcg64", "xorshift32", "add_xor64", "dot_int8", "add_max16", "popcount", "quarter_warp"]
 H100 = "NVIDIA H100 80GB HBM3"
 
@@ -23,7 +23,7 @@ def findings(found):
     return {finding.title: finding for finding in INTEGER.run(found).view.findings}
 
 
-@pytest.mark.parametrize("report", REPORTS)
+@pytest.mark.parametrize("report", [*REPORTS, "libraries"])
 def test_predicted_pipes_are_within_three_percent_of_the_counters(report):
     compared = 0
     for found in launches(report):
@@ -45,7 +45,7 @@ def test_predicted_pipes_are_within_three_percent_of_the_counters(report):
     assert compared
 
 
-@pytest.mark.parametrize("report", REPORTS)
+@pytest.mark.parametrize("report", [*REPORTS, "everyday-h100", "ladder-gemm", "ladder-triton-attention"])
 def test_no_launch_is_above_a_roof(report):
     for found in launches(report):
         integer = INTEGER.run(found).result

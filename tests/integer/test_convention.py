@@ -219,7 +219,7 @@ def test_a_reader_without_the_architecture_falls_back_to_opcodes():
     assert "--reader" in outcome.missing[0].collect_with
 
 
-@pytest.mark.parametrize("report", ["integer", "algorithms", "libraries"])
+@pytest.mark.parametrize("report", ["integer", "algorithms", "everyday-h100", "ladder-triton-attention"])
 def test_every_breakdown_sums_to_the_total(report):
     for found in launches(report):
         result = ANALYSIS.run(found).result

@@ -70,7 +70,8 @@ def test_dgemm_sits_under_the_roof_whose_marker_it_has():
 
 
 def test_floating_point_roofs_are_in_flop_and_integer_ones_in_ops():
-    roofs = dict(key.text.split(": ") for key in chosen(kernels("libraries"), Figure.ROOFLINE, None).keys)
+    chart = chosen(kernels("libraries") + kernels("integer")[:1], Figure.ROOFLINE, None)
+    roofs = dict(key.text.split(": ") for key in chart.keys)
     assert roofs["FP32"].endswith("TFLOP/s") and roofs["tensor FP8 QGMMA"].endswith("PFLOP/s")
     assert roofs["INT32"].endswith("Top/s") and roofs["tensor INT8 IMMA"].endswith("Pop/s")
 
@@ -88,7 +89,7 @@ def test_a_kernels_area_is_the_time_of_all_its_launches():
 
 @pytest.mark.parametrize("name", [Figure.ROOFLINE, Figure.INTEGER, Figure.SMS])
 def test_series_differ_in_more_than_colour(name):
-    chart = chosen(kernels("libraries"), name, None)
+    chart = chosen(kernels("everyday-h100"), name, None)
     styles = {point.style for point in chart.points}
     assert len({style.marker for style in styles}) == len(styles) > 1
 

@@ -21,10 +21,8 @@ from sassline.run.results import analyse_launch
 from support import edited
 from tools.recorded import FIXTURES, launch, launches
 
-# The two with the most code have the benchmark and the analyses' own tests.
-REPORTS = sorted(
-    {path.name.partition(".")[0] for path in FIXTURES.glob("reports/*.ncu-rep.xz")} - {"long-code", "libraries"}
-)
+# The one with the most code has the benchmark.
+REPORTS = sorted({path.name.partition(".")[0] for path in FIXTURES.glob("reports/*.ncu-rep.xz")} - {"long-code"})
 _LAUNCHES_OF_EACH = 4
 
 

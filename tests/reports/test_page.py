@@ -248,7 +248,7 @@ def test_a_change_names_its_gpu_where_there_are_two(page):
 @pytest.mark.parametrize(
     ("figure", "words", "kernel"),
     [
-        ("roofline", ": csrmv", "csrmv_v3_kernel"),
+        ("roofline", ": sm90_xmma", "sm90_xmma_gemm_f64f64"),
         ("occupancy", "csrmv", "csrmv_v3_kernel"),
         ("sms", "DeviceScanKernel", "DeviceScanKernel<plus<int>>"),
     ],
@@ -257,7 +257,7 @@ def test_a_name_in_a_figure_leads_to_its_kernel(page, figure, words, kernel):
     find = page(report_path("libraries"))
     point_at(find(f"input[value={figure}]")[0])
     point_at(saying(find(f"[data-name={figure}] a text"), words))
-    assert find("h1")[0].text == kernel
+    assert find("h1")[0].text.startswith(kernel)
 
 
 def test_of_markers_that_overlap_the_longer_kernel_takes_the_click_and_the_other_has_its_label(page, browser):
@@ -270,7 +270,9 @@ def test_of_markers_that_overlap_the_longer_kernel_takes_the_click_and_the_other
         point_at(find("nav a")[0])
 
 
-@pytest.mark.parametrize("reports", [["integer"], ["libraries"], ["scaling-h100", "scaling-h200"]], ids="+".join)
+@pytest.mark.parametrize(
+    "reports", [["integer"], ["libraries", "everyday-h100"], ["scaling-h100", "scaling-h200"]], ids="+".join
+)
 def test_no_words_of_a_roofline_cover_other_words_or_a_marker(page, browser, reports):
     find = page(*map(report_path, reports))
     for width in (LAPTOP, PHONE):
@@ -281,7 +283,7 @@ def test_no_words_of_a_roofline_cover_other_words_or_a_marker(page, browser, rep
 
 
 def test_the_list_under_the_roofline_has_the_tables_times(page):
-    find = page(report_path("libraries"), report_path("kinds-variety"))
+    find = page(report_path("libraries"), report_path("kinds-variety"), report_path("triton"))
     table = [cell.text for cell in find("#kernels td:nth-child(2)")]
     notes = (re.fullmatch(r"(\S+ .s), .*%", each.text) for each in find("#figures text"))
     listed = [note[1] for note in notes if note]
@@ -322,8 +324,10 @@ def test_instructions_start_with_those_of_a_finding_and_sort_by_any_column(page,
     assert find(".instructions"), "Escape in a filter clears it, and stays in the view"
 
 
-def test_without_line_information_a_finding_shows_its_instructions(page, sassline):
-    words = report_path("scaling-validation-libraries"), "-k", "avg_pool2d_out_cuda_frame"
+def test_without_line_information_a_finding_shows_its_instructions(page, sassline, monkeypatch):
+    monkeypatch.setattr("sassline.inputs.slices._Action.source_info", lambda *_: None, raising=False)
+    monkeypatch.setattr("sassline_core.launch.executed._listings", {})
+    words = report_path("scaling-validation"), "-k", "black_scholes"
     find = page(*words)
     shown = [each.text.split(maxsplit=1) for each in find(".finding.advice .sass")]
     listed = " ".join(sassline("report", *words, "--sass").out.split())

@@ -6,12 +6,12 @@ from statistics import median
 
 import pytest
 
-from sassline import api
 from sassline_core.advice import verdict
 from sassline_core.advice.kinds import KINDS
-from sassline_core.host.registry import VERDICT
+from sassline_core.host.registry import ROOFLINE, VERDICT
 from sassline_core.sass.listing import Listing
-from tools.recorded import WORKLOADS, launch, launches, report_path
+from support import edited
+from tools.recorded import WORKLOADS, launch, launches
 from tools.score.verdict import SETS, Pair, changes, pairs, planted, predicted, promised, score
 
 FIXES = {pair.name: pair for pair in pairs("fixes")}
@@ -80,7 +80,7 @@ def test_the_source_line_is_the_flaws_own(report, name, cause, marked):
 
 
 def test_fp32_matrix_work_is_sent_to_the_tensor_cores_and_other_fp32_work_is_not():
-    (change,) = changes(launches("libraries")[0])
+    change = changes(launch("ladder-pairs", "similarities"))[0]
     assert (change.cause, change.alters_precision) == ("tensor_cores", True)
     assert "TF32" in change.advice
     assert "precision" in change.advice
@@ -88,14 +88,15 @@ def test_fp32_matrix_work_is_sent_to_the_tensor_cores_and_other_fp32_work_is_not
 
 
 def test_kernels_at_a_roof_are_promised_nothing():
-    tuned = [found for found in launches("libraries") if found.name.startswith(("nvjet", "sm90_xmma"))]
+    tuned = [launches(f"ladder-{name}")[-1] for name in ("attention", "triton-attention", "convolution")]
     peaks = [found for found in launches("integer") if found.name in ("lcg32", "lcg64", "saxpy", "transpose")]
-    assert len(tuned) == 3
     assert len(peaks) == 4
     assert max(map(promised, tuned + peaks)) == 0
 
 
-@pytest.mark.parametrize("report", [*SETS, "occupancy-random", "libraries", "mma", "scaling-quick", "integer-basic"])
+@pytest.mark.parametrize(
+    "report", [*SETS, "occupancy-random", "libraries", "triton", "mma", "scaling-quick", "integer-basic"]
+)
 def test_every_change_is_well_formed(report):
     for found in launches(report):
         for before, after in pairwise(changes(found)):
@@ -108,12 +109,13 @@ def test_every_change_is_well_formed(report):
 
 
 def test_a_tuned_fp32_product_is_estimated_as_the_librarys_tf32_one():
-    """TF32 runs at half the rate of FP16, whose product of the same size is the report's next launch."""
-    fp32, fp16 = api.analyse(report_path("libraries"))[:2]
-    (change,) = fp32["verdict"]["changes"]
-    least, most = change["saves_pct_range"]
-    assert (change["cause"], change["alters_precision"]) == ("tensor_cores", True)
-    assert least <= 100 * (1 - 2 * fp16["seconds"] / fp32["seconds"]) <= most
+    """Ours is at half the FP32 roof, and cuBLAS's at three quarters. TF32 runs at half the rate of cuBLAS's FP16."""
+    ours = launch("ladder-pairs", "similarities")
+    seconds, ops = ours.seconds * 2 / 3, ROOFLINE.run(ours).result.ops_per_second * ours.seconds
+    change = changes(edited(ours, {"gpu__time_duration.sum": seconds * 1e9}))[0]
+    least, most = change.saves_pct_range
+    assert (change.cause, change.form, change.alters_precision) == ("tensor_cores", "tf32_library", True)
+    assert least <= 100 * (1 - 2 * launches("libraries")[1].seconds * ops / (2 * 2048**3) / seconds) <= most
 
 
 def test_sites_with_an_equal_share_of_the_flaw_are_in_code_order():

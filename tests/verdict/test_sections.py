@@ -71,7 +71,7 @@ def test_a_kernel_that_no_unit_limits_is_told_what_it_waits_on():
     assert sum(at_barriers.values()) <= 100.001
 
 
-@pytest.mark.parametrize("report", ["fixes", "mma", "occupancy", "occupancy-basic", "libraries"])
+@pytest.mark.parametrize("report", ["fixes", "mma", "occupancy", "occupancy-basic", "libraries", "triton"])
 def test_only_the_verdict_advises_and_occupancy_agrees_with_it(report):
     for found in launches(report):
         for analysis in ANALYSES.values():

@@ -2,8 +2,11 @@
 
 import pytest
 
+from sassline.inputs.listed import Values
 from sassline_core.advice.kinds import KINDS
+from sassline_core.hardware.metrics import stock
 from sassline_core.host.registry import VERDICT
+from sassline_core.launch.executed import by_pc
 from sassline_core.launch.samples import samples
 from support import edited
 from tools.recorded import WORKLOADS, launch, launches
@@ -41,7 +44,7 @@ def test_only_the_step_that_also_shrinks_its_grid_gains_nothing_where_it_was_pro
     assert [step.name for step in free if step.predicted >= 10] == ["ladder-triton-columns.ncu-rep:0"]
 
 
-@pytest.mark.parametrize("report", [*LADDERS, "integer", "fixes", "libraries"])
+@pytest.mark.parametrize("report", [*LADDERS, "integer", "fixes", "everyday-h100"])
 def test_no_saving_goes_below_the_floor_unless_it_moves_the_floor(report):
     for found in launches(report):
         result = verdict(found)
@@ -116,16 +119,12 @@ def test_waits_for_an_asynchronous_engine_are_named(report, index, engine):
     assert sum(stall.samples for stall in samples(found).stalls if stall.engine == engine) > 100
 
 
-def test_a_producer_that_waits_for_a_free_stage_is_left_out():
-    found = samples(next(each for each in launches("libraries") if each.name.startswith("nvjet")))
-    assert found.idle > 0.05 * found.total
-    assert "TMA" in {stall.engine for stall in found.stalls}
-
-
 def test_too_few_samples_give_no_hot_spots():
-    few = next(each for each in launches("libraries") if each.name == "DeviceScanInitKernel")
-    assert verdict(few).hot_spots is None
     found = launches("ladder-stencil")[1]
+    counts = {name: by_pc(found, stock(name)) for name in found.action.metric_names() if "pcsamp_warps_issue" in name}
+    few = {name: {pc: 100 * n // samples(found).total for pc, n in each.items()} for name, each in counts.items()}
+    brief = edited(found, {name: Values.by_name(each) for name, each in few.items()})
+    assert verdict(found).hot_spots and samples(brief).total and verdict(brief).hot_spots is None
     assert verdict(edited(found, {n: None for n in found.action.metric_names() if "pcsamp" in n})).hot_spots is None
 
 

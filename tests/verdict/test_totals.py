@@ -97,7 +97,7 @@ def test_uncounted_blocks_leave_uneven_warps_unchecked_only_where_they_could_mat
     assert not any(unchecked(launch("fixes", f"{name}_before")) for name in ("busy", "bucket", "tile", "quads"))
 
 
-@pytest.mark.parametrize("report", ["fixes", "libraries", "integer"])
+@pytest.mark.parametrize("report", ["fixes", "ladder-pairs", "mma-triton", "integer"])
 def test_the_main_work_is_the_reports_or_unknown(report):
     for whole in launches(report):
         expected, found = (ROOFLINE.run(each).result for each in (whole, totals(whole, True)))

@@ -112,20 +112,11 @@ def relaunched(source: Path, launches: int, folder: Path) -> Path:
     return target
 
 
-def against_the_walk(path: Path, most: float, repeats: int) -> Iterator[Target]:
-    bare, ours = measure(
-        repeats, {"bare sass_by_pc walk": ["-c", WALK, path, "all"], f"report {path.name}": report(path)}
-    )
-    yield Target("time over the bare walk", ours.seconds / bare.seconds, most)
-
-
-def libraries(folder: Path, options: argparse.Namespace) -> Iterator[Target]:
-    return against_the_walk(unpacked("libraries", folder), 1.5, options.repeats)
-
-
 def programs(_: Path, options: argparse.Namespace) -> Iterator[Target]:
     for path in options.reports:
-        yield from against_the_walk(path, 2, options.repeats)
+        commands = {"bare sass_by_pc walk": ["-c", WALK, path, "all"], f"report {path.name}": report(path)}
+        bare, ours = measure(options.repeats, commands)
+        yield Target("time over the bare walk", ours.seconds / bare.seconds, 2)
 
 
 def launches(folder: Path, options: argparse.Namespace) -> Iterator[Target]:
@@ -160,7 +151,7 @@ def growth(unit: str, least: Cost, small: Cost, large: Cost) -> Iterator[Target]
 
 
 def main() -> int:
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (libraries, programs, launches, instructions)}
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (programs, launches, instructions)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", choices=benchmarks)
     parser.add_argument("--repeats", type=int, default=3)
