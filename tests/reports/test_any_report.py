@@ -3,6 +3,7 @@
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from sassline.render.overviews.rooflines import by_integer_ops
 from sassline.render.screens.launch import screens
 from sassline.render.screens.program import launch_table, overview
 from sassline.run import code_rows
+from sassline.run.packed import Packed, pack
 from sassline.run.results import analyse_launch
 from support import edited
 from tools.recorded import FIXTURES, launch, launches
@@ -75,3 +77,15 @@ def test_a_failed_collection(names, families, absent):
     lost = [name for name in COLLECTED if name in names or name.startswith(tuple(families))]
     instanced = {name for name in lost if ORIGINAL.action.metric_by_name(name).num_instances()}
     check([edited(ORIGINAL, {name: None if absent or name in instanced else math.nan for name in lost})])
+
+
+def test_the_page_unpacks_a_launch_without_a_view_only_once(monkeypatch):
+    monkeypatch.setattr("sassline.render.page.views.MOST_VIEWS", 1)
+    one, unpacked = analyse_launch(launch("integer", "lcg32")), Counter()
+
+    def counted(result):
+        unpacked[result.index] += 1
+        return result
+
+    html.page(Packed([pack(replace(one, index=index)) for index in range(5)], counted))
+    assert sorted(unpacked.values())[:4] == [1] * 4

@@ -7,6 +7,10 @@ from typing import NamedTuple
 from sassline.program.application import Application, KernelTime, application
 from sassline.run.results import Identity, LaunchResult, identity_fields
 from sassline.run.summary import KernelKey, kernel_key
+from sassline_core.analyses.integer.limits import MemoryUse
+from sassline_core.analyses.integer.main_work import MainWork
+from sassline_core.analyses.integer.result import Width
+from sassline_core.base.wording import UNKNOWN
 
 
 class Group(NamedTuple):
@@ -21,10 +25,34 @@ class Group(NamedTuple):
     link: str = ""
 
 
+class Measures(NamedTuple):
+    """What tables and charts read of every launch. Unpacking it anew for each would take most of their time."""
+
+    seconds: float | None
+    floor_seconds: float | None
+    bound: str
+    roofline: MainWork | None
+    integer_widths: Mapping[str, Width]
+    memory: Mapping[str, MemoryUse | None]
+
+    @classmethod
+    def of(cls, launch: LaunchResult) -> "Measures":
+        bound, either = launch.views.get("bound"), launch.roofline or launch.integer
+        return cls(
+            launch.seconds,
+            launch.verdict.floor_seconds if launch.verdict else None,
+            bound.headline if bound else UNKNOWN,
+            launch.roofline,
+            (launch.integer.widths if launch.integer else None) or {},
+            either.memory if either else {},
+        )
+
+
 class Program(NamedTuple):
     launches: Sequence[LaunchResult]
     identities: Sequence[Identity]
-    """Of the launches, and quick to read."""
+    measures: Sequence[Measures]
+    """Both are of the launches, and quick to read."""
     whole: Application
     groups: Sequence[Group]
     """In the order of `whole.kernels`."""
@@ -33,11 +61,12 @@ class Program(NamedTuple):
 
     @classmethod
     def of(cls, launches: Sequence[LaunchResult]) -> "Program":
-        identities, positions = list[Identity](), defaultdict[KernelKey, list[int]](list)
+        identities, measures, positions = list[Identity](), list[Measures](), defaultdict[KernelKey, list[int]](list)
 
         def noted() -> Iterator[LaunchResult]:
             for position, launch in enumerate(launches):
                 identities.append(Identity(**identity_fields(launch)))
+                measures.append(Measures.of(launch))
                 positions[kernel_key(launch)].append(position)
                 yield launch
 
@@ -49,7 +78,7 @@ class Program(NamedTuple):
             own = positions[kernel_key(identities[kernel.position])]
             groups.append(Group(kernel, label, seconds, own))
         ranks = {kernel_key(identities[kernel.position]): rank for rank, kernel in enumerate(whole.kernels)}
-        return cls(launches, identities, whole, groups, ranks)
+        return cls(launches, identities, measures, whole, groups, ranks)
 
     def group_at(self, position: int) -> Group:
         return self.groups[self.ranks[kernel_key(self.identities[position])]]
@@ -58,9 +87,9 @@ class Program(NamedTuple):
         """With only the launch that stands for each kernel."""
         return self._replace(groups=[group._replace(positions=[group.kernel.position]) for group in self.groups])
 
-    def launches_of(self, group: Group) -> Iterator[LaunchResult]:
-        """The one that stands for it comes first."""
-        return (self.launches[at] for at in sorted(group.positions, key=lambda at: at != group.kernel.position))
+    def measures_of(self, group: Group) -> list[Measures]:
+        """The launch that stands for it comes first."""
+        return [self.measures[at] for at in sorted(group.positions, key=lambda at: at != group.kernel.position)]
 
     def representatives(self) -> Iterator[tuple[Group, LaunchResult]]:
         """The launch that stands for each kernel."""

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from sassline.render.drawing.chart import Chart, Entry, Style
 from sassline.render.formats import Level
-from sassline.render.overviews.program import Group, Program
+from sassline.render.overviews.program import Group, Measures, Program
 from sassline.render.roofline import Rate, Roofline
 from sassline.render.text import duration
-from sassline.run.results import LaunchResult
 from sassline_core.analyses.integer.limits import LEVEL_LABELS
 from sassline_core.analyses.mma.work import INTEGER
 from sassline_core.base.wording import ops_unit, percent
@@ -50,7 +49,7 @@ def by_main_work(program: Program) -> dict[str, Chart]:
     """For each level that has a point, from the farthest."""
     placed: dict[str, list[_Placed]] = {level: [] for level in Level}
     for group in program.groups:
-        for level, by_work in _main_rates(program.launches_of(group)).items():
+        for level, by_work in _main_rates(program.measures_of(group)).items():
             placed[level] += _main_points(group, by_work)
     return {level: _main_chart(program, level, found) for level, found in placed.items() if found}
 
@@ -78,7 +77,7 @@ def _main_chart(program: Program, level: str, placed: Sequence[_Placed]) -> Char
     return chart._replace(caption=caption)
 
 
-def _main_rates(launches: Iterable[LaunchResult]) -> Mapping[str, Mapping[str, list[_Rates]]]:
+def _main_rates(launches: Iterable[Measures]) -> Mapping[str, Mapping[str, list[_Rates]]]:
     """By level and kind of work."""
     found = defaultdict[str, defaultdict[str, list[_Rates]]](lambda: defaultdict(list))
     for launch in launches:
@@ -86,8 +85,8 @@ def _main_rates(launches: Iterable[LaunchResult]) -> Mapping[str, Mapping[str, l
             continue
         name, roof = f"{work_label(main.work)} {main.variant or ''}".strip(), main.roof_ops_per_second or 0
         # The roof of integer work is a blend of widths, which no line could name.
-        if main.work == INTEGER and main.variant and launch.integer and launch.integer.widths:
-            name, roof = main.variant.upper(), launch.integer.widths[main.variant].roof_ops_per_second
+        if main.work == INTEGER and main.variant and launch.integer_widths:
+            name, roof = main.variant.upper(), launch.integer_widths[main.variant].roof_ops_per_second
         for level, use in main.memory.items():
             if use and use.bytes:
                 pct = max(main.roof_pct, use.busy_pct) if main.roof_pct and use.busy_pct else math.nan
@@ -116,11 +115,11 @@ def by_integer_ops(program: Program) -> dict[str, Chart]:
     """For each level that has a point, from the farthest."""
     placed: dict[str, list[_Placed]] = {level: [] for level in Level}
     for group in program.groups:
-        for integer in filter(None, (launch.integer for launch in program.launches_of(group))):
-            widths = sorted((integer.widths or {}).items(), key=lambda item: -item[1].ops_per_second)
+        for launch in program.measures_of(group):
+            widths = sorted(launch.integer_widths.items(), key=lambda item: -item[1].ops_per_second)
             rate = sum(width.ops_per_second for _, width in widths)
             roofs = {n.upper(): w.roof_ops_per_second for n, w in widths if w.ops_per_second >= _LEAST_SHARE * rate}
-            for level, use in integer.memory.items():
+            for level, use in launch.memory.items():
                 if rate and use and use.bytes:
                     point = Rate("", rate, use.bytes_per_second, Style(), tip=group.label, link=group.link)
                     placed[level].append(_Placed(point, group, roofs, use.peak_bytes_per_second or 0))

@@ -8,7 +8,7 @@ from typing import Self
 from sassline.inputs.callers import CUBLAS, Caller
 from sassline.program.application import Application, LineTime, OperatorTime, RangeTime
 from sassline.render import application, code
-from sassline.render.overviews.program import Group, Program
+from sassline.render.overviews.program import Group, Measures, Program
 from sassline.render.text import duration, shape
 from sassline.run.results import LaunchResult
 from sassline_core.base.wording import UNKNOWN, percent
@@ -66,15 +66,15 @@ def kernels(program: Program) -> Table:
     for row, (group, launch) in zip(table.rows, program.representatives(), strict=True):
         kernel, name = group.kernel, KernelName(row[0], group.link, group, _full_name(launch))
         time, share, launches, limit, _, *rest = _timed(row, kernel.seconds, kernel.time_pct)
-        work = _main_work(program.launches_of(group))
-        rows.append((name, time, share, launches, _floor(program.launches_of(group)), limit, *work, *rest))
+        measures = program.measures_of(group)
+        rows.append((name, time, share, launches, _floor(measures), limit, *_main_work(measures), *rest))
     header = (*table.header[:4], "Floor", table.header[4], *_MAIN_WORK, *table.header[6:])
     return Table(table.title, header, tuple(rows))
 
 
-def _floor(launches: Iterable[LaunchResult]) -> Number:
+def _floor(launches: Iterable[Measures]) -> Number:
     """Of all of them together. One whose floor is unknown counts with its time, which makes the sum an upper bound."""
-    pairs = [(launch.verdict.floor_seconds if launch.verdict else None, launch.seconds) for launch in launches]
+    pairs = [(launch.floor_seconds, launch.seconds) for launch in launches]
     if not any(floor for floor, _ in pairs) or not all(seconds for _, seconds in pairs):
         return Number(UNKNOWN, None)
     total = sum(floor or seconds or 0 for floor, seconds in pairs)
@@ -107,12 +107,12 @@ def launches(program: Program, links: Mapping[int, str], files: Mapping[str | No
     every = range(len(program.launches))
     rows = []
     for at in sorted(heapq.nlargest(MOST_LAUNCHES, every, key=lambda at: program.identities[at].seconds or 0)):
-        launch, group = program.launches[at], program.group_at(at)
+        launch, measures, group = program.identities[at], program.measures[at], program.group_at(at)
         name = KernelName(group.kernel.short_name, links.get(at, ""), group)
         numbers = (str(launch.index or 0), Number(duration(launch.seconds), launch.seconds))
         sizes = " of ".join(shape(each) for each in (launch.grid, launch.block) if each)
         file = [files[launch.file]] * (len(files) > 1)
-        rows.append((name, *file, *numbers, sizes, launch.views["bound"].headline, *_main_work([launch])))
+        rows.append((name, *file, *numbers, sizes, measures.bound, *_main_work([measures])))
     header = ("Kernel", *["File"] * (len(files) > 1), "ID", "Time", "Grid and block", "Bound", *_MAIN_WORK)
     title = "Launches" if len(rows) == len(every) else f"The {len(rows):,} longest launches"
     return Table(title, header, tuple(rows))
@@ -125,7 +125,7 @@ def instructions(launch: LaunchResult) -> Table:
     return code.instruction_table(ranked, findings)
 
 
-def _main_work(launches: Iterable[LaunchResult]) -> tuple[str, str]:
+def _main_work(launches: Iterable[Measures]) -> tuple[str, str]:
     """That of the first launch, and the mean share, by time, of those that have the same."""
     work, known = None, []
     for number, launch in enumerate(launches):
