@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from sassline.compare.diff.launches import Launches
-from sassline.compare.matching import full_name, grouped, instance
+from sassline.compare.matching import full_name, instance
 from sassline.compare.saved_json import is_json, read_json
 from sassline.errors import UserError
 from sassline.inputs.names import short_names
@@ -17,6 +17,7 @@ from sassline.inputs.selection import Chooser, Selection
 from sassline.run.batch import Progress, analyse_files
 from sassline.run.packed import PackedLaunch
 from sassline.run.request import Request
+from sassline.run.summary import grouped
 
 
 @dataclass

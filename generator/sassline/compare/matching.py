@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from sassline.errors import UserError
 from sassline.inputs.binaries.symbols import demangled
 from sassline.inputs.names import Name, is_called, short_name, short_names
+from sassline.run.summary import grouped
 from sassline_core.base.wording import some
 
 # Where ncu's reports, its exports and the GNU demangler spell one name in different ways.
@@ -34,7 +35,6 @@ class Named(Protocol):
 
 
 T = TypeVar("T", bound=Named)
-Item = TypeVar("Item")
 
 
 class Match(NamedTuple, Generic[T]):
@@ -207,10 +207,3 @@ def _combined(parts: Sequence[Matching[T]]) -> Matching[T]:
 
 def kernels(side: Sequence[T]) -> list[list[T]]:
     return list(grouped(side, full_name).values())
-
-
-def grouped(side: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Hashable, list[Item]]:
-    groups: dict[Hashable, list[Item]] = {}
-    for one in side:
-        groups.setdefault(key(one), []).append(one)
-    return groups

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sassline.program import advice
 from sassline.program.calls import Call, calls_of
-from sassline.program.launches import Change, K, Launch, Reading, completed, grouped, time_of
+from sassline.program.launches import Change, Launch, Reading, completed, time_of
 from sassline.program.notes import notes
 from sassline.run.results import LaunchResult
-from sassline.run.summary import kernel_key
+from sassline.run.summary import K, grouped, kernel_key
 from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import UNKNOWN
 
@@ -103,7 +103,7 @@ def application(results: Iterable[LaunchResult]) -> Application:
         times = _times(chosen, lambda reading: key(reading) or UNKNOWN)
         return {name: 100 * seconds / total for name, seconds in times.items() if seconds}
 
-    by_kernel = grouped(launches, lambda launch: [kernel_key(launch)])
+    by_kernel = grouped(launches, kernel_key)
     kernels = [_kernel(group, total) for group in by_kernel.values()]
     calls = calls_of(launches)
     ranked = [*_for_callers(calls, total), *(one for group in by_kernel.values() for one in _in_kernel(group, total))]
@@ -211,7 +211,7 @@ def _operators(launches: Sequence[Launch], total: float) -> list[OperatorTime]:
         return []
     found = (
         OperatorTime(op, *_totals(same, total), _time_pct([one for one in same if one.origin.backward], total))
-        for op, same in grouped(launches, lambda launch: [launch.operator_name]).items()
+        for op, same in grouped(launches, lambda launch: launch.operator_name).items()
     )
     return sorted(found, key=lambda row: -(row.time_pct or 0))
 
@@ -220,8 +220,8 @@ def _lines(launches: Sequence[Launch], total: float) -> list[LineTime]:
     if not any(launch.origin.source for launch in launches):
         return []
     found = []
-    for (source, via), same in grouped(launches, lambda launch: [(launch.origin.source, launch.origin.via)]).items():
-        by_operator = grouped(same, lambda launch: [launch.operator_name])
+    for (source, via), same in grouped(launches, lambda launch: (launch.origin.source, launch.origin.via)).items():
+        by_operator = grouped(same, lambda launch: launch.operator_name)
         mostly = max(by_operator, key=lambda op: sum(map(time_of, by_operator[op])))
         found.append(LineTime(source, via, *_totals(same, total), mostly))
     return sorted(found, key=lambda row: -(row.time_pct or 0))
@@ -233,9 +233,10 @@ def _totals(launches: Sequence[Launch], total: float) -> tuple[int, float | None
 
 def _ranges(launches: Sequence[Launch], total: float) -> list[RangeTime]:
     """Each range before those inside it, and the most time first among those beside it."""
-    inside = grouped(
-        launches, lambda launch: dict.fromkeys(path[: n + 1] for path in launch.range_paths for n in range(len(path)))
-    )
+    inside = defaultdict(list)
+    for launch in launches:
+        for outer in {path[: n + 1] for path in launch.range_paths for n in range(len(path))}:
+            inside[outer].append(launch)
     rank = {path: (-sum(map(time_of, group)), path) for path, group in inside.items()}
     ordered = sorted(inside, key=lambda path: [rank[path[: n + 1]] for n in range(len(path))])
     return [RangeTime(path, *_totals(inside[path], total)) for path in ordered]

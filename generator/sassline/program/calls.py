@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from sassline.inputs.callers import CUDNN, PYTORCH, Caller
 from sassline.inputs.operators import Argument, Operator, Shape
-from sassline.program.launches import Launch, grouped, time_of
+from sassline.program.launches import Launch, time_of
+from sassline.run.summary import grouped
 
 _STREAMING = re.compile(
     r"(?i)elementwise|reduce_kernel|soft_?max|(layer|batch|group|rms)_?norm|bn_[fb]w|RowwiseMoments|GammaBeta"
@@ -44,6 +45,21 @@ class Input(NamedTuple):
     """PyTorch named this very producer."""
     identity: tuple[int, int] | None
     """Equal for two inputs that are one tensor. None for one that is older than the ranges."""
+
+
+class Matrices(NamedTuple):
+    batch: int
+    rows: int
+    inner: int
+    columns: int
+
+    @property
+    def flops(self) -> int:
+        return 2 * prod(self)
+
+    @property
+    def elements(self) -> int:
+        return self.batch * (self.inner * (self.rows + self.columns) + self.rows * self.columns)
 
 
 @dataclass(eq=False)
@@ -88,6 +104,17 @@ class Call:
         found = _ELEMENT.search(self.main.full_name)
         return 4 if not found or found[2] else 2 if found[1] else 8 if found[3] else int(found[4])
 
+    @cached_property
+    def matrices(self) -> Matrices | None:
+        """The sizes of a GEMM."""
+        if not re.match(r"aten::(mm|bmm|addmm|baddbmm|_addmm_activation)_?$", self.op):
+            return None
+        shapes = self.origin.shapes or ()
+        first = int("add" in self.op and len(shapes) > 2)  # the bias comes first, and an `out` last
+        if len(pair := shapes[first : first + 2]) < 2 or not 2 <= len(pair[0]) == len(pair[1]):
+            return None
+        return Matrices(prod(pair[0][:-2]), pair[0][-2], pair[0][-1], pair[1][-1])
+
 
 def is_streaming(launch: Launch) -> bool:
     return launch.origin.library in (PYTORCH, CUDNN) and bool(_STREAMING.search(launch.full_name))
@@ -97,13 +124,13 @@ def calls_of(launches: Sequence[Launch]) -> list[Call]:
     """In launch order. A launch outside any operator is a call of its own, with no inputs."""
     return [
         call
-        for same in grouped(launches, lambda launch: [(launch.file, launch.process)]).values()
+        for same in grouped(launches, lambda launch: (launch.file, launch.process)).values()
         for call in _joined(same)
     ]
 
 
 def _joined(launches: Sequence[Launch]) -> list[Call]:
-    by_operator = grouped(launches, lambda one: [(one.operators and one.operators[-1].id) or (one.position,)])
+    by_operator = grouped(launches, lambda one: (one.operators and one.operators[-1].id) or (one.position,))
     calls = list(map(Call, by_operator.values()))
     returned_by: dict[int | None, Call] = {}
     recorded_by: dict[int | None, Call] = {}
@@ -152,9 +179,8 @@ def _inferred(reader: Call, shape: Shape, named: tuple[int, int], before: Sequen
     """A view of the latest result that has this size and no reader yet. Or else an input of the call before it, which
     an operator with nothing to do, such as a cast to the same type, returned as it was."""
     is_loop = any(call.origin == reader.origin and call.main.full_name == reader.main.full_name for call in before)
-    earlier = [
-        call for call in reversed(before) if 0 < call.id < named[0] and not is_loop
-    ]  # it may take slices in turn
+    # A loop may take slices in turn.
+    earlier = [call for call in reversed(before) if 0 < call.id < named[0] and not is_loop]
     for call in earlier:
         if not call.readers and written_elements(call) == prod(shape):
             return Input(shape, call, False, named)
@@ -168,7 +194,7 @@ def written_elements(call: Call) -> int:
     """The ranges have no results, so the size comes from a reader, or else from the inputs."""
     if stated := [prod(found.shape) for _, found in call.readers if found.is_stated]:
         return max(stated)
-    if product := matrices(call):
+    if product := call.matrices:
         return product.batch * product.rows * product.columns
     shapes = call.origin.shapes or ()
     if _REDUCES.match(call.op) or (call.op in ("aten::max", "aten::min") and len(shapes) == 1):
@@ -179,29 +205,3 @@ def written_elements(call: Call) -> int:
         return max(map(prod, shapes), default=1)
     rank = max(map(len, shapes), default=0)
     return prod(map(max, zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)))
-
-
-class Matrices(NamedTuple):
-    batch: int
-    rows: int
-    inner: int
-    columns: int
-
-    @property
-    def flops(self) -> int:
-        return 2 * prod(self)
-
-    @property
-    def elements(self) -> int:
-        return self.batch * (self.inner * (self.rows + self.columns) + self.rows * self.columns)
-
-
-def matrices(call: Call) -> Matrices | None:
-    """The sizes of a GEMM."""
-    if not re.match(r"aten::(mm|bmm|addmm|baddbmm|_addmm_activation)_?$", call.op):
-        return None
-    shapes = call.origin.shapes or ()
-    first = int("add" in call.op and len(shapes) > 2)  # the bias comes first, and an `out` last
-    if len(pair := shapes[first : first + 2]) < 2 or not 2 <= len(pair[0]) == len(pair[1]):
-        return None
-    return Matrices(prod(pair[0][:-2]), pair[0][-2], pair[0][-1], pair[1][-1])

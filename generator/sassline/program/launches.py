@@ -2,22 +2,19 @@
 
 import sys
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sassline.inputs.callers import Caller
 from sassline.inputs.operators import Operator, operators
 from sassline.run.peaks import Peaks
 from sassline.run.results import Identity, LaunchResult, identity_fields
-from sassline.run.summary import kernel_key
+from sassline.run.summary import grouped, kernel_key
 from sassline_core.analyses.mma.uses import LARGER_SHAPE, OTHER_FAMILY
 from sassline_core.base.places import SourceLine
 
 FAILED = "profiling_failed"
-
-K = TypeVar("K", bound=Hashable)
 
 _LOADS = ("dram", "l1", "tensor", "fma", "fp64")
 
@@ -62,10 +59,6 @@ class Launch(Identity):
     def of(cls, position: int, result: LaunchResult) -> "Launch":
         origin = result.origin or Caller()
         return cls(**identity_fields(result), position=position, origin=origin, reading=_read(position, result, origin))
-
-    @property
-    def shown_name(self) -> str:
-        return self.short_name or self.name
 
     @property
     def full_name(self) -> str:
@@ -118,7 +111,7 @@ def completed(launches: Sequence[Launch]) -> list[Launch]:
         return kernel_key(launch), launch.mangled_name, launch.grid, launch.block, launch.sms
 
     measured = {}
-    for key, alike in grouped(launches, lambda launch: [shape(launch)]).items():
+    for key, alike in grouped(launches, shape).items():
         deepest = max(launch.reading.depth for launch in alike)
         measured[key] = sorted((launch for launch in alike if launch.reading.depth == deepest), key=time_of)
 
@@ -131,14 +124,6 @@ def completed(launches: Sequence[Launch]) -> list[Launch]:
         return replace(launch, reading=nearest.reading)
 
     return list(map(borrowing, launches))
-
-
-def grouped(launches: Iterable[Launch], keys: Callable[[Launch], Iterable[K]]) -> dict[K, list[Launch]]:
-    groups: dict[K, list[Launch]] = defaultdict(list)
-    for launch in launches:
-        for key in keys(launch):
-            groups[key].append(launch)
-    return groups
 
 
 def time_of(launch: Launch) -> float:

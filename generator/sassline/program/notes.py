@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sassline.inputs.callers import CUBLAS, PYTORCH
-from sassline.program.calls import Call, is_streaming, matrices
+from sassline.program.calls import Call, is_streaming
 from sassline.program.launches import Launch, time_of
 from sassline_core.base.wording import percent
 
@@ -41,7 +41,7 @@ def notes(launches: Sequence[Launch], calls: Sequence[Call]) -> Iterator[str]:
 
 
 def _reads_weights(call: Call) -> bool:
-    reading, sizes = call.main.reading, matrices(call)
+    reading, sizes = call.main.reading, call.matrices
     if call.origin.library != CUBLAS or (reading.loads_pct.get("dram") or 0) < _DRAM_BOUND_PCT:
         return False
     if sizes:

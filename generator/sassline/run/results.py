@@ -60,6 +60,10 @@ class Identity:
     nvtx: tuple[Range, ...] = ()
     range_paths: tuple[tuple[str, ...], ...] = ()
 
+    @property
+    def shown_name(self) -> str:
+        return self.short_name or self.name
+
 
 @dataclass(frozen=True, slots=True)
 class LaunchResult(Identity):

@@ -1,12 +1,13 @@
 """One record per kernel, across its launches."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from sassline.run.results import Identity, LaunchResult
 from sassline_core.base.places import SourceLine
 
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 KernelKey = tuple[str, str | None, str | None]
 
 
@@ -42,6 +43,13 @@ class _Figures(NamedTuple):
 def kernel_key(launch: Identity) -> KernelKey:
     """Overloads, template instances and GPU models are kept apart."""
     return launch.name, launch.demangled_name, launch.device
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def summarise(launches: Iterable[LaunchResult]) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sassline.compare.checks.requirements import Check, Outcome, Status
 from sassline.compare.checks.slowdown import WHOLE as WHOLE
 from sassline.compare.checks.slowdown import Baseline, Judged, Limit
-from sassline.compare.diff.launches import Launches, shown_name
+from sassline.compare.diff.launches import Launches
 from sassline.compare.diff.why import Why
 from sassline.compare.loading import Loaded, named_together, one_sided
 from sassline.compare.matching import full_name
@@ -95,5 +95,5 @@ def _of_each(launches: Launches, required: Sequence[Check[LaunchResult]]) -> Ite
         for requirement, judge in required:
             outcome = _NOT_PROFILED if launch.failed else judge(result)
             yield Row(
-                launch.name, shown_name(launch), launch.file, launch.index, requirement, *outcome, origin=launch.origin
+                launch.name, launch.shown_name, launch.file, launch.index, requirement, *outcome, origin=launch.origin
             )

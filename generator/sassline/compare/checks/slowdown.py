@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sassline.compare.checks.requirements import ROUNDING, Outcome, Status
 from sassline.compare.diff import Side, sides_of
 from sassline.compare.diff.conditions import DEVICE, Change, advantage, changed_conditions
-from sassline.compare.diff.launches import Launches, noise_seconds, shown_name, total_seconds
+from sassline.compare.diff.launches import Launches, noise_seconds, total_seconds
 from sassline.compare.diff.origins import by_line, by_operator
 from sassline.compare.diff.why import Why, why
 from sassline.compare.matching import (
@@ -18,7 +18,6 @@ from sassline.compare.matching import (
     Step,
     family,
     full_name,
-    grouped,
     if_alone,
     joined,
     kernels,
@@ -28,6 +27,7 @@ from sassline.compare.matching import (
 from sassline.errors import UserError
 from sassline.inputs.names import Name
 from sassline.run.packed import PackedLaunch
+from sassline.run.summary import grouped
 from sassline_core.base.errors import COLLECT
 from sassline_core.base.wording import percent, scaled, some
 
@@ -82,7 +82,7 @@ class Limit:
         judged = []
         for found, outcome in map(self._of_kernel, matches):
             reason = why(found) if outcome.status == Status.FAILED else None
-            judged.append(Judged(found.after[0].name, shown_name(found.after[0]), outcome, reason))
+            judged.append(Judged(found.after[0].name, found.after[0].shown_name, outcome, reason))
         judged += self._unpaired([launch for launch in gone if full_name(launch) not in excused], new)
         return baseline, [*judged, Judged(WHOLE, WHOLE, self._whole(Match(before, after), matching, excused))]
 
@@ -102,7 +102,7 @@ class Limit:
         for found in (Match(old[function], later[function]) for function in old if function in later):
             outcome = self._outcome(found, _sure_growth(found))
             if outcome.status == Status.PASSED:
-                was, now = (some(shown_name(launch) for launch in side) for side in found)
+                was, now = (some(launch.shown_name for launch in side) for side in found)
                 outcome = Outcome(Status.UNKNOWN, f"{was} became {now}. Say which is which with --pair OLD=NEW.")
             yield Judged(found.after[0].name, family(found.after[0]), outcome)
 
@@ -115,11 +115,11 @@ class Limit:
         parts = [*matching.matches, *(Match(one, ()) for one in kernels(matching.gone))]
         parts += [Match((), one) for one in kernels(matching.new)]
         if status == Status.FAILED and parts[1:] and _growth(worst := max(parts, key=_growth)) > 0:
-            evidence += f"; {shown_name(worst.after[0])} adds {scaled(_growth(worst), 's')}"
+            evidence += f"; {worst.after[0].shown_name} adds {scaled(_growth(worst), 's')}"
         if status == Status.PASSED:
             lost = [part for part in parts if _lost(part) and full_name(part.before[0]) not in excused]
             if (share := sum(map(_lost, lost)) / _seconds(whole.before)) >= _MOST_GONE - ROUNDING:
-                names = some(shown_name(part.before[0]) for part in sorted(lost, key=_lost, reverse=True))
+                names = some(part.before[0].shown_name for part in sorted(lost, key=_lost, reverse=True))
                 evidence = f"Launches with {percent(100 * share)} of the baseline's time are gone: {names}."
                 return Outcome(Status.UNKNOWN, f"{evidence} If that is meant, add --pair OLD=NEW or --allow-gone NAME.")
         return Outcome(status, evidence)

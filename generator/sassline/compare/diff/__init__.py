@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sassline.compare.diff.conditions import Change, changed_conditions
 from sassline.compare.diff.figures import side_by_side
-from sassline.compare.diff.launches import Launches, shown_name, total_seconds, typical
+from sassline.compare.diff.launches import Launches, total_seconds, typical
 from sassline.compare.diff.origins import by_line, by_operator
 from sassline.compare.diff.why import Saving, Why, saving, why
 from sassline.compare.matching import (
@@ -127,7 +127,7 @@ def side_of(launches: Launches) -> Side:
     median = typical(launches)
     return Side(
         median.name,
-        shown_name(median),
+        median.shown_name,
         full_name(median)[1],
         len(launches),
         median.index,

@@ -11,10 +11,6 @@ Launches = Sequence[PackedLaunch]
 _RUN_NOISE_SECONDS = _LAUNCH_NOISE_SECONDS = 0.5e-6
 
 
-def shown_name(launch: PackedLaunch) -> str:
-    return launch.short_name or launch.name
-
-
 def total_seconds(launches: Launches) -> float | None:
     """None unless every launch has a time."""
     times = [launch.seconds for launch in launches if launch.seconds]

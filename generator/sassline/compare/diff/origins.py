@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from sassline.compare.diff.conditions import Change
-from sassline.compare.diff.launches import Launches, noise_seconds, shown_name, total_seconds
-from sassline.compare.matching import grouped
+from sassline.compare.diff.launches import Launches, noise_seconds, total_seconds
 from sassline.inputs.callers import place
 from sassline.run.packed import PackedLaunch
+from sassline.run.summary import grouped
 from sassline_core.base.wording import UNKNOWN
 from sassline_core.present.figures import SECONDS
 
@@ -15,7 +15,7 @@ def by_operator(before: Launches, after: Launches, threshold_pct: float) -> list
     """A launch outside any operator counts under its kernel's name."""
     if not all(any(launch.origin.op for launch in side) for side in (before, after)):
         return []
-    return _moved(before, after, threshold_pct, lambda launch: launch.origin.label or shown_name(launch))
+    return _moved(before, after, threshold_pct, lambda launch: launch.origin.label or launch.shown_name)
 
 
 def by_line(before: Launches, after: Launches, threshold_pct: float) -> list[Change]:

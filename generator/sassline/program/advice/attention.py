@@ -13,7 +13,7 @@ from sassline.program.advice.kind import (
     seconds_for,
     sized,
 )
-from sassline.program.calls import Call, matrices
+from sassline.program.calls import Call
 from sassline_core.base.wording import counted
 
 _SOFTMAX = re.compile(r"aten::(_softmax|_safe_softmax|exp_?)$")
@@ -31,10 +31,10 @@ def _find(calls: Sequence[Call]) -> Iterator[Part]:
         elif any(operator.name == "aten::clone" for operator in call.main.operators):
             copies.setdefault(_outermost(call), []).append(call)
     for at, first in enumerate(calls):
-        if not (scores := matrices(first)) or first.origin.backward:
+        if not (scores := first.matrices) or first.origin.backward:
             continue
         between = _up_to_next_gemm(calls[at + 1 : at + _MOST_BETWEEN], scores.batch * scores.rows * scores.columns)
-        values = matrices(between[-1]) if between else None
+        values = between[-1].matrices if between else None
         if not values or values[:3] != (scores.batch, scores.rows, scores.columns):
             continue
         softmax = next((call for call in between if _SOFTMAX.match(call.op)), None)

@@ -5,7 +5,7 @@ from math import ceil
 
 from sassline.inputs.callers import CUBLAS, CUDNN
 from sassline.program.advice.kind import GEMM_SHARE, LAUNCH_SECONDS, Kind, Part, seconds_for, sized
-from sassline.program.calls import Call, Matrices, matrices
+from sassline.program.calls import Call, Matrices
 from sassline.program.launches import time_of
 from sassline_core.base.wording import counted
 
@@ -32,7 +32,7 @@ def _input(call: Call) -> str | None:
 
 def _seconds(call: Call, input_: str, share: float = GEMM_SHARE) -> float | None:
     """On the tensor cores. Without shapes, the work is what the counters measured."""
-    reading, sizes = call.main.reading, matrices(call)
+    reading, sizes = call.main.reading, call.matrices
     fp32_peak = (reading.peaks.fp32_ops_per_second if reading.peaks else None) or 0
     flops = (
         sizes.flops
@@ -61,7 +61,7 @@ def _padded(size: int, input_: str) -> int:
 
 def _unaligned(calls: Sequence[Call]) -> Iterator[Part]:
     for call in calls:
-        reading, sizes = call.main.reading, matrices(call)
+        reading, sizes = call.main.reading, call.matrices
         if call.origin.library != CUBLAS or (input_ := _input(call) or "") not in _ELEMENT_BYTES:
             continue
         is_narrow = reading.has_faster_mma and (reading.loads_pct.get("l1") or 0) > (
@@ -91,7 +91,7 @@ def _in_fp32(calls: Sequence[Call]) -> Iterator[Part]:
     """cuDNN may use TF32 by default, and still runs some convolutions without it."""
     cudnn_may = any(call.origin.library == CUDNN and _input(call) == "tf32" for call in calls)
     for call in calls:
-        main, sizes, shapes = call.main, matrices(call), call.origin.shapes or ()
+        main, sizes, shapes = call.main, call.matrices, call.origin.shapes or ()
         if _input(call) != "fp32":
             continue
         is_gemm = sizes or (not call.op and "gemm" in main.full_name)

@@ -70,7 +70,7 @@ def _repeats(repeats: Sequence[tuple[int | None, float]]) -> Iterator[Renderable
 
 
 def _heading(kernel: LaunchResult, details: bool) -> Iterator[RenderableType]:
-    name = kernel.short_name or kernel.name
+    name = kernel.shown_name
     where = f"  launch {kernel.index} of {kernel.file}" if kernel.index is not None else ""
     yield inert(name, "bold reverse") + inert(where, "dim not reverse not bold")
     if details and kernel.demangled_name not in (None, name):
