@@ -6,6 +6,7 @@ from sassline import api
 from sassline.inputs.callers import Frame, callers
 from sassline.inputs.nvtx import Range
 from sassline.inputs.operators import operators, own_name
+from sassline.inputs.origin import Origin, with_callers
 from tools.recorded import WORKLOADS, report_path
 
 PACKAGES = "/venv/lib/python3.12/site-packages"
@@ -91,3 +92,40 @@ def test_a_custom_kernel_with_pytorchs_types_stays_the_users():
 def test_operators_are_told_from_the_users_ranges(name, own, operator):
     assert own_name(*pushed(name)) == own
     assert [found.name for found in operators(pushed(name))] == [operator] * bool(operator)
+
+
+def test_the_range_around_backward_holds_what_autograds_thread_launches(sassline):
+    whole = sassline("report", report_path("torch-gpt2"), "--format", "json").json["application"]
+    shares = {row["path"][0]: row["time_pct"] for row in whole["ranges"] if len(row["path"]) == 1}
+    assert sum(shares[name] for name in ("forward", "backward", "optimizer")) == pytest.approx(100)
+    (launch,) = api.analyse(report_path("torch-gpt2"), kernels="cunn_SoftMaxBackward", nvtx_include="backward/")
+    assert launch["origin"]["op"] == "aten::_log_softmax_backward_data"
+
+
+@pytest.mark.parametrize(
+    ("kernels", "paths"),
+    [
+        ({2: "at::native::gelu_backward"}, (("step",),)),
+        ({2: "at::native::normalize"}, ()),
+        ({2: "my_backward"}, ()),
+        ({3: "at::native::normalize", 2: "at::native::gelu_backward"}, ()),
+    ],
+)
+def test_only_autograds_thread_is_inside_anothers_range_and_only_if_its_caller_is_known(kernels, paths):
+    step = tuple(pushed("step"))
+    origins = [Origin("", 0, "kernel", 1, nvtx=step, thread=1)]
+    origins += [
+        Origin("", thread, "kernel", 1, name, name, thread=thread, elsewhere=((1, step),))
+        for thread, name in kernels.items()
+    ]
+    assert with_callers(origins)[-1].range_paths == paths
+
+
+def test_a_filter_that_matches_nothing_lists_the_users_ranges_and_no_operator(sassline):
+    (said,) = sassline("report", report_path("torch-gpt2"), "--nvtx-include", "step/").errors
+    assert "the ranges are forward/, backward/" in said and "aten::" not in said
+
+
+def test_a_range_of_record_function_is_chosen_by_the_name_that_is_shown():
+    chosen = api.analyse(report_path("torch-gpt2"), nvtx_include="optimizer/Optimizer.step#AdamW.step")
+    assert {launch["origin"]["source"]["line"] for launch in chosen} == {line_with("gpt2_step.py", "optimizer.step()")}

@@ -10,10 +10,9 @@ from sassline.compare.matching import full_name, instance
 from sassline.compare.saved_json import is_json, read_json
 from sassline.errors import UserError
 from sassline.inputs.names import short_names
-from sassline.inputs.nvtx import range_test
 from sassline.inputs.origin import Origin
 from sassline.inputs.scratch import copy_of_pipe
-from sassline.inputs.selection import Chooser, Selection
+from sassline.inputs.selection import Chooser, Selection, in_range
 from sassline.run.batch import Progress, analyse_files
 from sassline.run.packed import PackedLaunch
 from sassline.run.request import Request
@@ -79,7 +78,7 @@ def one_sided(selection: Selection, old: Loaded, new: Loaded) -> Iterator[str]:
     """How the filters treated the two differently, which would pass for a change."""
     for option, terms in (("--nvtx-include", selection.nvtx_include), ("--nvtx-exclude", selection.nvtx_exclude)):
         for term in terms:
-            in_old, in_new = (any(map(range_test(term), {one.nvtx for one in side.origins})) for side in (old, new))
+            in_old, in_new = (any(map(in_range(term), side.origins)) for side in (old, new))
             if in_old != in_new:
                 yield f"{option} {term} matches only in the {'first' if in_old else 'second'} report."
     if selection.kernels or selection.launches:

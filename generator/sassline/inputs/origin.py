@@ -1,5 +1,6 @@
 """What is known of a saved launch before it is loaded, and what every kind of input provides."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -15,6 +16,7 @@ from sassline_core.launch.launch import Launch
 MOST_LAUNCHES = 100_000
 LEAST_LAUNCH_BYTES = 48 << 10
 """However few counters a launch has, it costs the time and memory of this much of a report."""
+_GRADIENT = re.compile(r"(?i)backward|bprop|_bwd")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,9 @@ class Origin:
     """The ranges that were open: push/pop ones, outermost first, then start/end ones."""
     stack: tuple[Frame, ...] = ()
     """Of Python, the innermost frame first."""
+    thread: int = 0
+    elsewhere: tuple[tuple[int, tuple[Range, ...]], ...] = ()
+    """Each other thread, with the ranges that it had open."""
     caller: Caller | None = None
     """Known once the whole file was listed."""
 
@@ -50,11 +55,27 @@ def with_callers(origins: Sequence[Origin]) -> list[Origin]:
     by_process: dict[int | None, list[Origin]] = {}
     for origin in origins:
         by_process.setdefault(origin.process, []).append(origin)
-    traced: dict[int, Caller] = {}
+    traced: dict[int, Origin] = {}
     for launches in by_process.values():
         found = callers((origin.demangled_name, operators(origin.nvtx), origin.stack) for origin in launches)
-        traced |= {origin.index: caller for origin, caller in zip(launches, found, strict=True)}
-    return [replace(origin, caller=traced[origin.index]) for origin in origins]
+        known = [replace(origin, caller=caller) for origin, caller in zip(launches, found, strict=True)]
+        traced |= {origin.index: origin for origin in _inside_backward(known)}
+    return [traced[origin.index] for origin in origins]
+
+
+def _inside_backward(launches: Sequence[Origin]) -> Iterator[Origin]:
+    """Autograd launches from its own threads, while the caller of `backward()` waits inside its ranges.
+
+    That caller is known only if no third thread launches.
+    """
+    first = launches[0].thread
+    others = [(one, one.caller or Caller()) for one in launches if one.thread != first]
+    engines = {one.thread for one, by in others if by.backward or (by.owner and _GRADIENT.search(one.demangled_name))}
+    is_known = all(one.thread in engines for one, _ in others)
+    for one in launches:
+        around = dict(one.elsewhere).get(first, ()) if is_known else ()
+        lent = [found for found in around if found not in one.nvtx and own_name(found) is not None]
+        yield replace(one, nvtx=(*lent, *one.nvtx)) if lent else one
 
 
 class SavedLaunch(Launch):

@@ -167,7 +167,9 @@ class Report:
         name = untagged(name, demangled)
         ranges = self._once(tuple(open_ranges(result.Nvtx, result.ThreadID)))
         file = sys.intern(str(self.path))
-        self.origins.append(Origin(file, index, place.kind, process, name, demangled, mangled, ranges, stack))
+        others = ((one.TID, tuple(open_ranges(result.Nvtx, one.TID))) for one in result.Nvtx.Threads)
+        threads = result.ThreadID, self._once(tuple(pair for pair in others if pair[0] != result.ThreadID))
+        self.origins.append(Origin(file, index, place.kind, process, name, demangled, mangled, ranges, stack, *threads))
         self._launches[index] = _Stored(place, self._once(modules), digest)
 
     def _once(self, value: Any) -> Any:

@@ -8,6 +8,7 @@ from functools import cache, partial
 
 from sassline.errors import UserError
 from sassline.inputs import names, nvtx
+from sassline.inputs.operators import own_name
 from sassline.inputs.origin import Origin
 from sassline_core.base.wording import some
 
@@ -37,7 +38,7 @@ class Selection:
 
     def choose(self, origins: Sequence[Origin]) -> list[Origin]:
         """Those that are kept, of the launches of one file."""
-        excluded = list(map(_range_test, self.nvtx_exclude))
+        excluded = list(map(in_range, self.nvtx_exclude))
         kept = [origin for origin in origins if not any(test(origin) for test in excluded)]
         for kind in filter(None, self.tests(origins)):
             kept = [origin for origin in kept if any(test(origin) for test in kind.values())]
@@ -48,7 +49,7 @@ class Selection:
         return (
             {term: _name_test(term, self.name_base, origins) for term in self.kernels},
             {f"--launch {index}": partial(_has_index, index) for index in self.launches},
-            {f"--nvtx-include {term}": _range_test(term) for term in self.nvtx_include},
+            {f"--nvtx-include {term}": in_range(term) for term in self.nvtx_include},
         )
 
 
@@ -100,16 +101,23 @@ class Chooser:
         found = dict.fromkeys(found for ranges in {o.nvtx: None for o in self.seen} for found in ranges)
         if not found:
             return "no launch has an NVTX range, which ncu records only with --nvtx"
-        return f"the ranges are {some(map(nvtx.expression_of, found), _MOST_LISTED)}"
+        own = (_as_written(one) for one in found if own_name(one))
+        return f"the ranges are {some(map(nvtx.expression_of, own), _MOST_LISTED) or 'those of PyTorch alone'}"
 
 
 def _has_index(index: int, origin: Origin) -> bool:
     return origin.index == index
 
 
-def _range_test(term: str) -> _Test:
-    test = cache(nvtx.range_test(term))
-    return lambda origin: test(origin.nvtx)
+def in_range(term: str) -> _Test:
+    """A range of `record_function` also goes by its name alone, without the fields that PyTorch adds."""
+    test = nvtx.range_test(term)
+    either = cache(lambda ranges: test(ranges) or test([_as_written(found) for found in ranges]))
+    return lambda origin: either(origin.nvtx)
+
+
+def _as_written(found: nvtx.Range) -> nvtx.Range:
+    return found._replace(name=own_name(found) or found.name)
 
 
 def _name_test(term: str, base: NameBase, origins: Sequence[Origin]) -> _Test:
