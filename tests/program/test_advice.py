@@ -5,8 +5,11 @@ from dataclasses import replace
 import pytest
 
 from sassline.inputs.callers import Caller
+from sassline.inputs.nvtx import Range
 from sassline.program.advice import KINDS
 from sassline.program.application import application
+from sassline.render.application import on_changes
+from tools.fit import attained
 from tools.recorded import ROOT, report_path
 from tools.score.pytorch import ANSWERS, NEAR_POINTS, scores, side
 
@@ -86,3 +89,54 @@ def test_advice_on_a_librarys_source_stays_with_the_launch_and_is_marked(sasslin
     launches = sassline("report", GPT2, "--format", "json").json["kernels"]
     changes = [change for launch in launches if launch["verdict"] for change in launch["verdict"]["changes"]]
     assert changes and all(change["condition"].startswith("you can edit") for change in changes)
+
+
+def causes(launches):
+    return [change.cause for change in application(launches).changes]
+
+
+def test_the_attained_shares_are_those_that_the_fit_gives():
+    assert attained.table() == attained.TABLE.read_text()
+
+
+def test_a_model_in_nhwc_is_not_told_to_use_it_where_cudnn_converts_the_other_way():
+    launches = side("held-out", "resnet", "after")
+    assert any("nhwcToNchw" in launch.name for launch in launches) and "memory_layout" not in causes(launches)
+
+
+def edited(launch, old, new):
+    nvtx = tuple(found._replace(name=found.name.replace(str(old), str(new))) for found in launch.nvtx)
+    shapes = tuple(tuple(new if size == old else size for size in shape) for shape in launch.origin.shapes)
+    return replace(launch, nvtx=nvtx, origin=launch.origin._replace(shapes=shapes))
+
+
+def test_an_odd_batch_is_no_reason_to_pad_in_the_backward_pass_either():
+    aligned = side("development", "odd_training", "after")
+    assert causes([replace(edited(one, 8192, 8191), seconds=2 * one.seconds) for one in aligned]) == []
+
+
+def test_attention_is_found_across_a_launch_that_does_not_touch_the_scores():
+    *start, last = side("development", "attention_float32")
+    found = application([*start, replace(side("development", "gemv")[0], seconds=1e-5), last]).changes[0]
+    assert (found.cause, found.launches) == ("attention", len(start) + 1)
+
+
+def test_the_fused_attentions_own_fallback_is_not_told_to_call_it():
+    outer = Range(None, "aten::_scaled_dot_product_attention_math", True)
+    launches = [replace(one, nvtx=(outer, *one.nvtx)) for one in side("development", "attention_float32")]
+    advice = application(launches).changes[0].advice
+    assert "fell back" in advice and "Call torch" not in advice
+
+
+def test_a_librarys_kernel_needs_no_code_to_be_judged_for_its_caller():
+    assert on_changes(application(side("held-out", "tuned_mlp"))) == "No known change saves 1% of the whole."
+
+
+def test_what_top_left_out_is_said_to_be_only_timed(sassline):
+    screen = sassline("report", GPT2).out
+    assert "only timed. A higher --top" in screen and "./app" not in screen
+
+
+def test_kernels_from_a_graph_are_not_taken_for_fused(sassline):
+    whole = sassline("report", report_path("torch-graph"), "--format", "json").json["application"]
+    assert {"fusion", "attention"} <= set(whole["unchecked"]) and "CUDA graph" in whole["notes"][0]

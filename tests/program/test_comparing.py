@@ -5,6 +5,7 @@ import json
 import pytest
 
 from sassline.run.results import record
+from tools.recorded import report_path
 from tools.score.pytorch import side
 
 
@@ -40,3 +41,31 @@ def test_a_failed_gate_names_the_operators_and_lines_and_one_that_passes_does_no
     same = sassline("check", saved("before"), "--baseline", saved("before"), "--max-slowdown", 5)
     assert same.code == 0 and "aten::" not in same.out
     assert "aten::bmm, development.py:" in sassline("check", saved("before"), "--max-time", "200us").out
+
+
+@pytest.mark.parametrize(
+    ("report", "chosen", "cause", "code"),
+    [
+        ("torch-development", "norm before", "fusion", 1),
+        ("torch-development", "norm before", "any", 1),
+        ("torch-development", "norm before", "attention", 0),
+        ("torch-development", "norm after", "fusion", 0),
+        ("torch-development", "odd_inner before", "Matrix-Alignment", 1),
+        ("torch-development", "odd_inner after", "matrix_alignment", 0),
+        ("torch-development", "small_float32 before", "tensor_cores", 1),
+        ("torch-development", "small_float32 after", "tensor_cores", 0),
+        ("torch-held-out", "tuned_mlp before", "any", 0),
+        ("torch-graph", None, "attention", 3),
+        ("top-first", None, "launch_overhead", 0),
+        ("kinds-graph", None, "launch_overhead", 3),
+    ],
+)
+def test_a_gate_takes_the_causes_for_a_caller_and_passes_only_what_it_looked_at(sassline, report, chosen, cause, code):
+    options = ["--nvtx-include", chosen] if chosen else []
+    assert sassline("check", report_path(report), *options, "--no-cause", cause).code == code
+
+
+def test_a_gate_on_a_callers_cause_gives_the_fix_and_reads_saved_json(sassline, saved):
+    failed = sassline("check", saved("before"), "--no-cause", "attention")
+    assert failed.code == 1 and "attention at development.py:" in failed.out and "scaled_dot_product" in failed.out
+    assert sassline("check", saved("before", peaks=None), "--no-cause", "attention").code == 3

@@ -79,7 +79,7 @@ def test_nothing_unknown_is_0_and_no_silence_is_taken_for_a_clean_bill():
     assert (whole.seconds, whole.timed_seconds, whole.untimed_launches, whole.tensor_time_pct) == (None, 2, 1, None)
     assert (whole.kernels[-1].seconds, whole.kernels[-1].time_pct) == (None, None)
     assert "without the 1 launch of unknown time" in words.sentences(whole)[0]
-    assert "Too few counters" in words.on_changes(whole)
+    assert "50% of the time is in launches that were only timed" in words.on_changes(whole)
     assert "Too few counters" in words.on_changes(application([measured("b", 1, unchecked=["uncoalesced"])]))
     clean = application([measured("b", 1)])
     assert (clean.tensor_time_pct, words.on_changes(clean)) == (0, "No known change saves 1% of the whole.")

@@ -18,6 +18,7 @@ from sassline.run.packed import PackedLaunch
 from tools.recorded import report_path
 
 ABSENT = object()
+OF_WHOLE = [requirements.no_cause_in_caller("any")]
 REQUIRED = [
     *map(requirements.tensor_cores, ("any", "fp16:fp32", "int4")),
     *map(requirements.no_cause, ("any", "tail")),
@@ -67,7 +68,7 @@ def test_no_damage_gives_a_traceback(text, tmp_path, value):
         except UserError:
             refused += 1
             continue
-        assert check(Loaded(launches), REQUIRED, Loaded(whole), Limit(5), Selection()).checks
+        assert check(Loaded(launches), REQUIRED, OF_WHOLE, Loaded(whole), Limit(5), Selection()).checks
         for sides in ((whole, launches), (launches, whole)):
             assert list(parts(difference(*sides, 2, {}), 2))
     assert refused

@@ -13,9 +13,11 @@ from sassline.compare.diff import Difference, difference
 from sassline.compare.loading import Loaded, load, named_together, one_sided
 from sassline.errors import UserError
 from sassline.inputs.binaries.search import is_compiled
+from sassline.program.advice import KINDS
 from sassline.run.batch import Progress
 from sassline.run.request import Request
 from sassline.run.results import SCHEMA, plain
+from sassline_core.advice.kinds import LABELS
 
 
 @dataclass(frozen=True)
@@ -123,17 +125,19 @@ def check(files: Sequence[Path], reading: Reading, asked: Required) -> checks.Ch
         else Limit(asked.max_slowdown, reading.renamed, asked.allow_gone, asked.allow_noise)
     )
     of_both = [*map(requirements.tensor_cores, asked.tensor_cores), *[requirements.NO_EMULATION] * asked.no_emulation]
-    of_runs = [*map(requirements.no_cause, asked.no_cause)]
+    causes = list(map(requirements.named_cause, asked.no_cause))
+    of_runs = [requirements.no_cause(cause) for cause in causes if cause in (requirements.ANY, *LABELS)]
+    of_whole = [requirements.no_cause_in_caller(cause) for cause in causes if cause in (requirements.ANY, *KINDS)]
     of_runs += [] if asked.min_occupancy is None else [requirements.least_occupancy(asked.min_occupancy)]
     of_runs += [] if asked.min_roof is None else [requirements.least_roof(asked.min_roof)]
     of_runs += [] if asked.max_time is None else [requirements.most_time(asked.max_time)]
-    if not (of_both or of_runs or limit or asked.no_spills):
+    if not (of_both or of_runs or of_whole or limit or asked.no_spills):
         raise UserError("nothing to check: give a requirement, such as --tensor-cores, --max-time or --baseline")
     if reading.are_builds(files):
-        if of_runs or limit:
+        if of_runs or of_whole or limit:
             raise UserError("compiled code can be checked only for --tensor-cores, --no-emulation and --no-spills")
         return build_checks.check(reading.builds(files), [*of_both, *[build_checks.NO_SPILLS] * asked.no_spills])
     if asked.no_spills and any(path.exists() for path in files):
         raise UserError("--no-spills reads compiled code; for a report, use --no-cause local_memory")
     new, old = reading.launches(files), reading.launches([asked.baseline]) if asked.baseline else Loaded()
-    return checks.check(new, [*of_both, *of_runs], old, limit, reading.request.selection)
+    return checks.check(new, [*of_both, *of_runs], of_whole, old, limit, reading.request.selection)

@@ -82,8 +82,10 @@ class Application(NamedTuple):
     classes_pct: dict[str, float]
     borrowed_pct: float | None
     judged_pct: float | None
+    only_timed_pct: float | None
     kernels: list[KernelTime]
     changes: list[Saving]
+    unchecked: list[str]
     ranges: list[RangeTime]
     operators: list[OperatorTime]
     lines: list[LineTime]
@@ -109,6 +111,7 @@ def application(results: Iterable[LaunchResult]) -> Application:
     ranked = [*_for_callers(calls, total), *(one for group in by_kernel.values() for one in _in_kernel(group, total))]
     on_tensor_cores = [launch for launch in launches if launch.reading.tensor_cores]
     tensor_unknown = share(launch for launch in launches if launch.reading.tensor_cores is None)
+    unseen = {key: share(filter(kind.is_blind_to, launches)) for key, kind in advice.KINDS.items()}
     return Application(
         launches=len(launches),
         seconds=_seconds(launches),
@@ -120,8 +123,10 @@ def application(results: Iterable[LaunchResult]) -> Application:
         classes_pct=shares(launches, lambda reading: reading.class_),
         borrowed_pct=share(launch for launch, before in zip(launches, own, strict=True) if launch is not before),
         judged_pct=share(launch for launch in launches if launch.reading.is_judged),
+        only_timed_pct=share(launch for launch in launches if not (launch.reading.depth or launch.failed)),
         kernels=sorted(kernels, key=lambda kernel: -(kernel.time_pct or 0)),
         changes=[saving for _, saving in sorted(ranked, key=lambda pair: -pair[0])],
+        unchecked=[key for key, pct in unseen.items() if not _seconds(launches) or (pct or 0) >= LEAST_SAVING_PCT],
         ranges=_ranges(launches, total),
         operators=_operators(launches, total),
         lines=_lines(launches, total),

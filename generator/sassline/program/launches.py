@@ -40,7 +40,6 @@ class Reading(NamedTuple):
     changes: tuple[Change, ...]
     """To the kernel's source, where that is the user's."""
     is_judged: bool
-    """Every cause was looked for."""
     peaks: Peaks | None
     flops: float | None
     """On the tensor cores if they ran, else in FP32."""
@@ -88,13 +87,19 @@ def _read(position: int, result: LaunchResult, origin: Caller) -> Reading:
         changes=tuple(
             Change(one.cause, one.saves_pct, one.source, sys.intern(one.advice or ""), one.condition) for one in own
         ),
-        is_judged=bool(verdict and verdict.limit and not verdict.unchecked),
+        is_judged=is_judged(result),
         peaks=result.peaks,
         flops=(mma.ops or mma.work_ops.get("fp32")) if mma else None,
         dram_bytes=mma.dram_bytes if mma else None,
         loads_pct={unit: pct for unit in _LOADS if (pct := loads.get(unit))},
         has_faster_mma=any(form.faster and form.faster.change in (OTHER_FAMILY, LARGER_SHAPE) for form in forms),
     )
+
+
+def is_judged(result: LaunchResult) -> bool:
+    """Every cause was looked for. Those in a library's source do not count, since they give its caller no change."""
+    verdict = result.verdict
+    return bool(verdict and verdict.limit and ((result.origin and result.origin.owner) or not verdict.unchecked))
 
 
 def limit_of(result: LaunchResult) -> str | None:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sassline.program.application import LEAST_SAVING_PCT, Application
+from sassline.program.launches import is_judged
 from sassline.program.notes import PROFILE
 from sassline.run.results import LaunchResult
 from sassline_core.base.errors import COLLECT, Missing
-from sassline_core.base.wording import percent
+from sassline_core.base.wording import listed, percent
 from sassline_core.model.policies import AT_THE_FLOOR, WORTHWHILE_PCT
 
 GO_ON, STOP, COLLECT_MORE = "go_on", "stop", "collect"
@@ -43,6 +44,8 @@ def _lacking(launches: Sequence[LaunchResult], whole: Application, problems: Seq
         return NextStep(COLLECT_MORE, reason, gap.collect_with if gap else COLLECT)
     if note := next((note for note in whole.notes if note.endswith(PROFILE)), None):
         return NextStep(COLLECT_MORE, f"{note.rpartition('. ')[0]}.", PROFILE)
+    if whole.unchecked:
+        return NextStep(COLLECT_MORE, f"Not everything was checked: nothing tells of {listed(whole.unchecked, 'or')}.")
     return None
 
 
@@ -50,7 +53,7 @@ def _gap(launch: LaunchResult) -> Missing | None:
     """Where the report has the code and the reader is too old for it, another profile would not help."""
     gaps = launch.gaps("verdict")
     unread = [gap for gap in launch.missing if "--reader" in (gap.collect_with or "")]
-    return (unread or gaps)[0] if gaps else None
+    return (unread or gaps)[0] if gaps and not is_judged(launch) else None
 
 
 def _why_stop(launches: Sequence[LaunchResult], whole: Application) -> str:

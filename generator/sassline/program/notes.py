@@ -36,6 +36,13 @@ def notes(launches: Sequence[Launch], calls: Sequence[Call]) -> Iterator[str]:
             f"{seen * (share >= _NOTABLE_PCT)}The report has no operators with their shapes, so unfused operators and "
             f"attention cannot be found. Collect them with: {PROFILE}"
         )
+    elif (
+        share := pct([one for one in launches if one.origin.library == PYTORCH and not one.origin.op])
+    ) >= _NOTABLE_PCT:
+        yield (
+            f"{percent(share)} of the time is in PyTorch's kernels with no operator, as in a CUDA graph or a thread, "
+            "where unfused operators and attention cannot be found."
+        )
     elif not any(launch.origin.source for launch in launches):
         yield f"The report has no Python stacks, so no lines. Collect them with: {PROFILE}"
 

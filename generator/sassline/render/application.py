@@ -46,6 +46,13 @@ def sentences(whole: Application) -> list[str]:
 def on_changes(whole: Application) -> str:
     """What to say in place of an empty table of changes, or beside one that leaves out some of the time."""
     unjudged = 100 - (whole.judged_pct or 0)
+    if whole.judged_pct and unjudged >= LEAST_SAVING_PCT > unjudged - (whole.only_timed_pct or 0):
+        none = (
+            "" if whole.changes else f"No known change to the launches that were profiled saves {LEAST_SAVING_PCT:g}%. "
+        )
+        return (
+            f"{none}{percent(unjudged)} of the time is in launches that were only timed. A higher --top profiles more."
+        )
     if unjudged >= LEAST_SAVING_PCT:
         part = f" in {percent(unjudged)} of the time" * bool(whole.judged_pct)
         return f"Too few counters to look for every cause{part}. Collect them with: {COLLECT}"

@@ -140,6 +140,7 @@ class _Answer:
 
     def _saving(self, rank: int, saving: Saving) -> Json:
         found = {**_fields(saving, "cause saves_pct condition by_caller"), "source": self._source(saving.source)}
+        found |= {"via": self._source(saving.via)} if saving.via else {}
         named = self._named(saving) if self._whole.launches > 1 else {}
         return found | named | _fields(saving, "advice" * (("advice", rank) in self.kept))
 

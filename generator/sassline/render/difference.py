@@ -10,7 +10,7 @@ from sassline.compare.diff.why import Cause, Fate, Saving, Why
 from sassline.render import text
 from sassline.render.document import Heading, Part, Tone, Toned
 from sassline_core.advice.kinds import LABELS
-from sassline_core.base.wording import counted, listed, located, percent, scaled
+from sassline_core.base.wording import counted, listed, located, percent, scaled, some
 from sassline_core.present.figures import COUNT, INTENSITY, PERCENT, SECONDS, significant
 from sassline_core.present.findings import Table
 
@@ -27,7 +27,7 @@ _FATES = {
     Fate.GONE: "now gone",
     Fate.SMALLER: "less than before",
 }
-_MOST_IN_A_REASON, _MOST_ORIGINS = 4, 8
+_MOST_IN_A_REASON, _MOST_ORIGINS, _MOST_NAMED = 4, 8, 12
 _CONDITIONS = {DEVICE: "the GPU", SMS: "the number of SMs", CLOCK: "the SM clock"}
 
 
@@ -112,7 +112,7 @@ def _stillness(kernel: Compared, threshold_pct: float, anything_moved: bool = Tr
 
 
 def longest_first(kernels: list[Side]) -> str:
-    return ", ".join(map(_with_total, sorted(kernels, key=lambda kernel: -(kernel.total_seconds or 0))))
+    return some(map(_with_total, sorted(kernels, key=lambda kernel: -(kernel.total_seconds or 0))), _MOST_NAMED)
 
 
 def _with_total(kernel: Side) -> str:

@@ -54,7 +54,7 @@ def command(
     ] = None,
     no_cause: Annotated[
         list[str] | None,
-        _requirement(metavar="CAUSE", help="The verdict advises no change for this cause, or for `any`. Repeatable."),
+        _requirement(metavar="CAUSE", help="No change is advised for this cause, or for `any`. Repeatable."),
     ] = None,
     tensor_cores: Annotated[
         list[str] | None,

@@ -13,6 +13,7 @@ from sassline.compare.loading import Loaded, named_together, one_sided
 from sassline.compare.matching import full_name
 from sassline.inputs.callers import Caller
 from sassline.inputs.selection import Selection
+from sassline.program.application import Application, application
 from sassline.run.results import SCHEMA, LaunchResult, plain
 
 _NOT_PROFILED = Outcome(Status.UNKNOWN, "Profiling failed for this launch, and ncu said why while it ran.")
@@ -75,11 +76,18 @@ class Checked(NamedTuple):
 
 
 def check(
-    new: Loaded, required: Sequence[Check[LaunchResult]], old: Loaded, limit: Limit | None, selection: Selection
+    new: Loaded,
+    required: Sequence[Check[LaunchResult]],
+    of_whole: Sequence[Check[Application]],
+    old: Loaded,
+    limit: Limit | None,
+    selection: Selection,
 ) -> Checked:
     """A baseline or a report that was read only in part is not compared: what it lacks would pass for a change."""
     before, after = named_together(old, new)
-    rows, baseline, problems = list(_of_each(after, required)), None, new.problems + old.problems
+    rows = list(_of_each(after, required, {one.requirement for one in of_whole}))
+    rows += _of_whole(after, of_whole, {row.requirement for row in rows}) if of_whole and after else ()
+    baseline, problems = None, new.problems + old.problems
     if limit and after and not problems:
         excused = Selection(limit.may_be_gone, selection.name_base).choose(old.origins) if limit.may_be_gone else []
         baseline, judged = limit.judge(before, after, set(map(full_name, excused)))
@@ -89,10 +97,20 @@ def check(
     return Checked(rows, baseline, new.unmatched, list(dict.fromkeys(problems)))
 
 
-def _of_each(launches: Launches, required: Sequence[Check[LaunchResult]]) -> Iterator[Row]:
+def _of_whole(launches: Launches, required: Sequence[Check[Application]], of_each: set[str]) -> Iterator[Row]:
+    """A pass needs no row where launches have their own."""
+    whole = application(launch.unpack() for launch in launches)
+    for requirement, judge in required:
+        outcome = _NOT_PROFILED if all(launch.failed for launch in launches) else judge(whole)
+        if outcome.status != Status.PASSED or requirement not in of_each:
+            yield Row(WHOLE, WHOLE, None, None, requirement, *outcome)
+
+
+def _of_each(launches: Launches, required: Sequence[Check[LaunchResult]], of_whole: set[str]) -> Iterator[Row]:
+    """A library's source is not the user's, so what is also required of the whole is judged there alone."""
     for launch in launches if required else ():
         result = launch.unpack()
-        for requirement, judge in required:
+        for requirement, judge in (one for one in required if not (launch.origin.owner and one[0] in of_whole)):
             outcome = _NOT_PROFILED if launch.failed else judge(result)
             yield Row(
                 launch.name, launch.shown_name, launch.file, launch.index, requirement, *outcome, origin=launch.origin

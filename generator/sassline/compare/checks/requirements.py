@@ -9,12 +9,15 @@ from typing import Generic, NamedTuple, TypeVar
 
 from sassline.builds import kernels
 from sassline.errors import UserError
+from sassline.program.advice import KINDS
+from sassline.program.application import Application, Saving
+from sassline.program.notes import PROFILE
 from sassline.run.results import LaunchResult
 from sassline_core.advice.kinds import LABELS
+from sassline_core.advice.verdict import Change
 from sassline_core.analyses.mma.result import Mma
 from sassline_core.analyses.mma.uses import FormUse
 from sassline_core.base.errors import Missing, describe
-from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import listed, located, ops_unit, percent, scaled
 from sassline_core.count.mma.forms import ACCUMULATOR_ONLY, FAMILIES, TYPES, WARPGROUP
 
@@ -114,25 +117,47 @@ def most_time(text: str) -> Check[LaunchResult]:
     return Check(f"at most {match[1]} {match[2]}", judge)
 
 
-def no_cause(text: str) -> Check[LaunchResult]:
-    """A flaw that would save too little to be advised passes."""
+def named_cause(text: str) -> str:
     cause = re.sub(r"[- ]", "_", text.strip().lower())
-    _require_known(f"--no-cause {text}", cause, (ANY, *LABELS), "a cause")
+    _require_known(f"--no-cause {text}", cause, (ANY, *LABELS | KINDS), "a cause")
+    return cause
+
+
+def no_cause(cause: str) -> Check[LaunchResult]:
+    """A flaw that would save too little to be advised passes."""
 
     def judge(launch: LaunchResult) -> Outcome:
         verdict = launch.verdict
         if verdict and (advised := [change for change in verdict.changes if cause in (ANY, change.cause)]):
-            return Outcome(Status.FAILED, "; ".join(_advised(one.cause, one.source, one.saves_pct) for one in advised))
+            return Outcome(Status.FAILED, "; ".join(map(_advised, advised)))
         if verdict is None or any(cause in (ANY, unchecked) for unchecked in verdict.unchecked):
             return unknown(launch, "verdict")
         return Outcome(Status.PASSED, "there, but not worth changing" if cause in verdict.harmless else "none found")
 
-    return Check("nothing worth changing" if cause == ANY else f"no {cause}", judge)
+    return Check(_without(cause), judge)
 
 
-def _advised(cause: str, source: SourceLine | None, saves_pct: float | None) -> str:
-    place = f" at {located(*source)}" if source else ""
-    return cause + place + ("" if saves_pct is None else f" costs {percent(saves_pct)} of the time")
+def no_cause_in_caller(cause: str) -> Check[Application]:
+    def judge(whole: Application) -> Outcome:
+        if advised := [change for change in whole.changes if change.by_caller and cause in (ANY, change.cause)]:
+            return Outcome(Status.FAILED, " ".join(f"{_advised(one)}. {one.advice}" for one in advised))
+        if unchecked := [key for key in whole.unchecked if cause in (ANY, key)]:
+            lacking = f"Some launches lack the time, counters or operator to look for {listed(unchecked, 'or')}."
+            return Outcome(Status.UNKNOWN, f"{lacking} Collect them, without --top or a CUDA graph: {PROFILE}")
+        return Outcome(Status.PASSED, "none found")
+
+    return Check(_without(cause), judge)
+
+
+def _without(cause: str) -> str:
+    return "nothing worth changing" if cause == ANY else f"no {cause}"
+
+
+def _advised(change: Change | Saving) -> str:
+    place = f" at {located(*change.source)}" if change.source else ""
+    return (
+        change.cause + place + ("" if change.saves_pct is None else f" costs {percent(change.saves_pct)} of the time")
+    )
 
 
 def _require_known(option: str, name: str, known: Sequence[str], kind: str) -> None:

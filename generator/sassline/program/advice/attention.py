@@ -4,15 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from math import prod
 
-from sassline.program.advice.kind import (
-    ATTENTION_SHARE,
-    FP32_ATTENTION_SHARE,
-    Kind,
-    Part,
-    launches_of,
-    seconds_for,
-    sized,
-)
+from sassline.program.advice import attained
+from sassline.program.advice.kind import Kind, Part, lacks_shapes, launches_of, seconds_for, sized
 from sassline.program.calls import Call
 from sassline_core.base.wording import counted
 
@@ -20,6 +13,14 @@ _SOFTMAX = re.compile(r"aten::(_softmax|_safe_softmax|exp_?)$")
 _MOST_BETWEEN = 24
 _BACKWARD_WORK = 2.5
 """It computes the scores again, and four GEMMs."""
+_CALL = (
+    "Call torch.nn.functional.scaled_dot_product_attention, which keeps them on the chip; in transformers, "
+    'attn_implementation="sdpa"; in nn.MultiheadAttention, need_weights=False.'
+)
+_FALLBACK = (
+    "scaled_dot_product_attention fell back to that. Under torch.nn.attention.sdpa_kernel([SDPBackend.FLASH_ATTENTION, "
+    "SDPBackend.EFFICIENT_ATTENTION]) it says which argument to change."
+)
 
 
 def _find(calls: Sequence[Call]) -> Iterator[Part]:
@@ -38,18 +39,19 @@ def _find(calls: Sequence[Call]) -> Iterator[Part]:
         if not values or values[:3] != (scores.batch, scores.rows, scores.columns):
             continue
         softmax = next((call for call in between if _SOFTMAX.match(call.op)), None)
-        peaks, is_half = first.main.reading.peaks, between[-1].element_bytes == 2
+        peaks, width = first.main.reading.peaks, between[-1].element_bytes
         if not (softmax and peaks and _leads(first, softmax, between) and _leads(softmax, between[-1], between)):
             continue
-        if not (peak := peaks.tensor_ops_per_second.get("fp16" if is_half else "tf32")):
+        if width not in (2, 4) or not (peak := peaks.tensor_ops_per_second.get("fp16" if width == 2 else "tf32")):
             continue
-        moved = scores.batch * (scores.rows + scores.columns) * (scores.inner + values.columns) * (2 if is_half else 4)
-        rate = peak * (ATTENTION_SHARE if is_half else FP32_ATTENTION_SHARE)
+        moved = scores.batch * (scores.rows + scores.columns) * (scores.inner + values.columns) * width
+        rate = peak * (attained.ATTENTION if width == 2 else attained.FP32_ATTENTION)
         forward = [first, *between, *copies.get(_outermost(first), ()), *copies.get(_outermost(between[-1]), ())]
         forward = list(dict.fromkeys(forward))
         backward = [gradient for call in forward for gradient in gradients.get(call, ())]
         after = seconds_for(peaks, moved, scores.flops + values.flops, rate) * (1 + _BACKWARD_WORK * bool(backward))
-        yield Part(launches_of([*forward, *backward]), after, origin=first.origin)
+        is_fallback = any("scaled_dot_product_attention" in operator.name for operator in first.main.operators)
+        yield Part(launches_of([*forward, *backward]), after, _FALLBACK if is_fallback else _CALL, first.origin)
 
 
 def _outermost(call: Call) -> int | None:
@@ -57,13 +59,14 @@ def _outermost(call: Call) -> int | None:
 
 
 def _up_to_next_gemm(following: Sequence[Call], elements: int) -> list[Call]:
-    """Those that take a tensor as large as the scores, or what such a call made. Masks may be built among them."""
+    """Those that take a tensor as large as the scores, or what such a call made. Masks, biases and the values may be
+    computed among them."""
     found: list[Call] = []
     for call in following:
         if any(prod(one.shape) == elements or one.producer in found for one in call.inputs):
             found.append(call)
-        if not call.is_streaming:
-            break
+            if not call.is_streaming:
+                break
     return found
 
 
@@ -80,9 +83,8 @@ def _words(parts: Sequence[Part]) -> str:
     times = f", {counted(len(parts), 'time')}" * (len(parts) > 1)
     return (
         f"Attention is written out as a GEMM, a softmax and a GEMM{times}, so its {sized((*first[:-1], second[-1]))} "
-        "scores go through DRAM. Call torch.nn.functional.scaled_dot_product_attention, which keeps them on the chip; "
-        'in transformers, attn_implementation="sdpa".'
+        f"scores go through DRAM. {parts[0].edit}"
     )
 
 
-KIND = Kind("attention", "Unfused attention", _find, _words, "nothing else needs the attention weights")
+KIND = Kind("attention", "Unfused attention", _find, _words, lacks_shapes, "nothing else needs the attention weights")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from math import prod
 
-from sassline.program.advice.kind import Kind, Part, launches_of, seconds_for
+from sassline.program.advice.kind import Kind, Part, lacks_shapes, launches_of, seconds_for
 from sassline.program.calls import Call, Input, written_elements
 from sassline.program.launches import time_of
 from sassline_core.base.wording import counted
@@ -119,4 +119,4 @@ def _words(parts: Sequence[Part]) -> str:
     )
 
 
-KIND = Kind("fusion", "Unfused operators", _find, _words)
+KIND = Kind("fusion", "Unfused operators", _find, _words, lacks_shapes)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 
 from sassline.inputs.callers import CUBLAS, CUDNN
-from sassline.program.advice.kind import GEMM_SHARE, LAUNCH_SECONDS, Kind, Part, seconds_for, sized
+from sassline.program.advice import attained
+from sassline.program.advice.kind import LAUNCH_SECONDS, Kind, Part, is_unknown, seconds_for, sized
 from sassline.program.calls import Call, Matrices
-from sassline.program.launches import time_of
+from sassline.program.launches import Launch, time_of
 from sassline_core.base.wording import counted
 
 _ELEMENT_BYTES = {"fp16": 2, "bf16": 2, "tf32": 4}
@@ -15,7 +16,7 @@ _ACTIVE_PCT = 1
 _ROUND_SIZE, _MOST_PADDING = 64, 1.05
 """Whole tiles are faster still, where they add little."""
 _UNALIGNED_SHARE = 0.2
-"""Of the tensor peak, with narrow loads."""
+"""Of the TF32 peak: loads of one element feed the MMA at about a quarter of the rate of aligned ones."""
 _GPU_TILES, _TILE = 128, 64
 """A GEMM with fewer tiles than about this leaves SMs idle."""
 
@@ -30,7 +31,7 @@ def _input(call: Call) -> str | None:
     return "fp32" if call.element_bytes == 4 else None
 
 
-def _seconds(call: Call, input_: str, share: float = GEMM_SHARE) -> float | None:
+def _seconds(call: Call, input_: str, share: float) -> float | None:
     """On the tensor cores. Without shapes, the work is what the counters measured."""
     reading, sizes = call.main.reading, call.matrices
     fp32_peak = (reading.peaks.fp32_ops_per_second if reading.peaks else None) or 0
@@ -67,8 +68,11 @@ def _unaligned(calls: Sequence[Call]) -> Iterator[Part]:
         is_narrow = reading.has_faster_mma and (reading.loads_pct.get("l1") or 0) > (
             reading.loads_pct.get("tensor") or 0
         )
-        odd = sizes and (_odd(sizes, input_) or _odd(sizes, input_, is_narrow or bool(call.origin.backward)))
-        if (odd if sizes else is_narrow) and (after := _seconds(call, input_)):
+        # A weight's gradient sums over the batch, whose size is then no stride. The forward GEMM tells which are.
+        stored = (call.forward and call.forward.matrices) or sizes
+        may_be_rows = is_narrow or bool(call.origin.backward and stored is sizes)
+        odd = stored and (_odd(stored, input_) or _odd(stored, input_, may_be_rows))
+        if (odd if sizes else is_narrow) and (after := _seconds(call, input_, attained.GEMM)):
             edit = " and ".join(f"{size} to {_padded(size, input_)}" for size in sorted(odd or ()))
             yield Part(call.launches, after, edit, call.origin)
 
@@ -102,7 +106,10 @@ def _in_fp32(calls: Sequence[Call]) -> Iterator[Part]:
             edit = "torch.backends.cudnn.allow_tf32 = True"
         else:
             continue
-        if after := _seconds(call, "tf32", _UNALIGNED_SHARE if sizes and _odd(sizes, "tf32") else GEMM_SHARE):
+        if after := _seconds(call, "tf32", _UNALIGNED_SHARE if sizes and _odd(sizes, "tf32") else attained.GEMM):
+            if call.origin.library == CUDNN and not any("nhwc" in one.name.lower() for one in call.launches):
+                # Its kernels for TF32 take NHWC, so it will read and write each tensor once more to convert it.
+                after += 2 * main.reading.loads_pct.get("dram", 0) / 100 * time_of(main) / attained.DRAM
             yield Part(call.launches if sizes else [main], after, edit, call.origin)
 
 
@@ -113,5 +120,11 @@ def _tensor_core_words(parts: Sequence[Part]) -> str:
     return f"{first.origin.owner} runs {work} in FP32 on the FMA pipe. Allow TF32 on the tensor cores: {setting}."
 
 
-ALIGNMENT = Kind("matrix_alignment", "Unaligned matrix", _unaligned, _alignment_words)
-TENSOR_CORES = Kind("tensor_cores", "FP32 without TF32", _in_fp32, _tensor_core_words, "10 bits of mantissa will do")
+def _lacks_counters(launch: Launch) -> bool:
+    return is_unknown(launch) or (launch.origin.library in (CUBLAS, CUDNN) and not launch.reading.loads_pct)
+
+
+ALIGNMENT = Kind("matrix_alignment", "Unaligned matrix", _unaligned, _alignment_words, _lacks_counters)
+TENSOR_CORES = Kind(
+    "tensor_cores", "FP32 without TF32", _in_fp32, _tensor_core_words, _lacks_counters, "10 bits of mantissa will do"
+)

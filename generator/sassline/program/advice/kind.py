@@ -3,23 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from sassline.inputs.callers import Caller
+from sassline.inputs.callers import PYTORCH, Caller
+from sassline.inputs.operators import call_pattern
+from sassline.inputs.schema import KERNEL
+from sassline.program.advice import attained
 from sassline.program.calls import Call
 from sassline.program.launches import Launch, time_of
 from sassline.run.peaks import Peaks
 
-# What the libraries attain on an H100, from the `after` sides of fixtures/workloads/pytorch/development.py.
 LAUNCH_SECONDS = 3e-6
-"""The shortest kernel, under ncu."""
-DRAM_SHARE = 0.88
-BATCH_NORM_SHARE = 0.46
-"""Of DRAM's peak, in NHWC."""
-GEMM_SHARE = 0.68
-"""Of the tensor peak."""
-ATTENTION_SHARE = 0.42
-FP32_ATTENTION_SHARE = 0.06
-"""Of the TF32 peak: it keeps FP32's precision by three MMAs for one."""
-
+"""Kernels with next to no work take 2 to 3 us under ncu, and the upper end promises less."""
 _WORTHWHILE_SHARE = 0.2
 """A smaller saving is within the error of these estimates."""
 
@@ -54,9 +47,21 @@ class Kind(NamedTuple):
     find: Callable[[Sequence[Call]], Iterable[Part]]
     words: Callable[[Sequence[Part]], str]
     """Takes the parts of one change, the largest first."""
+    is_blind_to: Callable[[Launch], bool]
+    """The report lacks what `find` needs of this launch."""
     condition: str | None = None
     claims: bool = True
     """False if it saves no kernel time, and so may share launches with another."""
+
+
+def is_unknown(launch: Launch) -> bool:
+    """A range or a graph hides its kernels."""
+    return launch.workload != KERNEL or not launch.reading.peaks
+
+
+def lacks_shapes(launch: Launch) -> bool:
+    has_shapes = launch.origin.shapes or any(map(call_pattern, launch.nvtx))  # the latter: of scalars alone
+    return is_unknown(launch) or (launch.origin.library == PYTORCH and not has_shapes)
 
 
 def launches_of(calls: Iterable[Call]) -> list[Launch]:
@@ -65,7 +70,7 @@ def launches_of(calls: Iterable[Call]) -> list[Launch]:
 
 def seconds_for(peaks: Peaks, moved: float, flops: float = 0, rate: float = 1) -> float:
     """Of one kernel that moves these bytes, and computes at this rate."""
-    return LAUNCH_SECONDS + max(moved / (DRAM_SHARE * peaks.dram_bytes_per_second), flops / rate)
+    return LAUNCH_SECONDS + max(moved / (attained.DRAM * peaks.dram_bytes_per_second), flops / rate)
 
 
 def sized(shape: Sequence[int]) -> str:

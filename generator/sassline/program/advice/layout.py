@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from sassline.inputs.callers import CUDNN
-from sassline.program.advice.kind import BATCH_NORM_SHARE, DRAM_SHARE, Kind, Part, seconds_for
+from sassline.program.advice import attained
+from sassline.program.advice.kind import Kind, Part, is_unknown, seconds_for
 from sassline.program.calls import Call
 from sassline_core.base.wording import counted
 
@@ -17,7 +18,10 @@ def _find(calls: Sequence[Call]) -> Iterator[Part]:
     in_nchw: set[Call | None] = set()
     for call in calls:
         of_cudnn = (launch for launch in call.launches if launch.origin.library == CUDNN)
-        if conversions := [launch for launch in of_cudnn if _CONVERSION.search(launch.name)]:
+        conversions = [launch for launch in of_cudnn if _CONVERSION.search(launch.name)]
+        if call.op and conversions and conversions[0] is call.launches[0] and "nhwcToNchw" in conversions[0].name:
+            continue  # its input is in NHWC already, and cuDNN chose a kernel for NCHW
+        if conversions:
             in_nchw.add(call)
             yield Part(conversions, 0, origin=call.origin)
         elif "batch_norm" in call.op and call.inputs and (call.forward or call.inputs[0].producer) in in_nchw:
@@ -25,7 +29,9 @@ def _find(calls: Sequence[Call]) -> Iterator[Part]:
             passes = 5 if call.origin.backward else 3 if len(call.launches) > 1 else 2
             moved = passes * prod(call.inputs[0].shape) * call.element_bytes
             if peaks := call.main.reading.peaks:
-                yield Part(call.launches, seconds_for(peaks, moved * DRAM_SHARE / BATCH_NORM_SHARE), origin=call.origin)
+                yield Part(
+                    call.launches, seconds_for(peaks, moved * attained.DRAM / attained.BATCH_NORM), origin=call.origin
+                )
 
 
 def _words(parts: Sequence[Part]) -> str:
@@ -37,4 +43,4 @@ def _words(parts: Sequence[Part]) -> str:
     )
 
 
-KIND = Kind("memory_layout", "Layout conversions", _find, _words)
+KIND = Kind("memory_layout", "Layout conversions", _find, _words, is_unknown)

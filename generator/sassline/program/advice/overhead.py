@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sassline.program.advice.kind import LAUNCH_SECONDS, Kind, Part, launches_of
+from sassline.program.advice.kind import LAUNCH_SECONDS, Kind, Part, is_unknown, launches_of
 from sassline.program.calls import Call
 from sassline.program.launches import time_of
 
@@ -29,4 +29,5 @@ def _words(parts: Sequence[Part]) -> str:
     )
 
 
-KIND = Kind("launch_overhead", "Many short launches", _find, _words, "they are not in a CUDA graph yet", claims=False)
+_CONDITION = "they are not in a CUDA graph yet"
+KIND = Kind("launch_overhead", "Many short launches", _find, _words, is_unknown, _CONDITION, claims=False)
