@@ -151,8 +151,8 @@ class Flow:
                 spills.add(index)
         return spills
 
-    def _new_value(self, writer: int | None = None) -> int:
-        self.writer.append(writer)
+    def _new_value(self) -> int:
+        self.writer.append(None)
         return len(self.writer) - 1
 
     def _number_values(self) -> tuple[dict[int, dict[int, int]], list[tuple[int, int, int]]]:

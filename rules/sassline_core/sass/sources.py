@@ -8,10 +8,16 @@ from sassline_core.sass.listing import Listing
 from sassline_core.sass.loops import Loops
 from sassline_core.sass.opcodes import ATOMIC, LOAD
 
-_LIBRARY_FILE = re.compile(
-    r"(?i)(cuda|targets|nvidia).*/include/|/include/(cute|cutlass|cub|thrust|cuda|c\+\+)/|/triton/language/"
-    r"|/triton_helpers\.py"
+_LIBRARY_PATHS = (
+    # A CUDA toolkit, wherever it is installed. A user's own folder may well have `cuda` in its name too.
+    r"/targets/[^/]+/include/|/cuda/(bin/\.\./+)?include/|cuda[a-z_-]*[-/]v?\d+[./].*include/|^/usr/include/",
+    r"-packages/(.*/)?nvidia/.*include/",
+    r"/include/(cute|cutlass|cub|thrust|cuda|c\+\+)/",
+    r"/triton/language/|/triton_helpers\.py",
+    # Julia's installed packages, its standard library, and Base, whose files alone have relative paths.
+    r"/packages/\w+/\w{5}/.*\.jl$|/stdlib/v\d.*\.jl$|^(?![a-z]:|/).*\.jl$",
 )
+_LIBRARY_FILE = re.compile("|".join(_LIBRARY_PATHS), re.IGNORECASE)
 
 
 class Loaded:
