@@ -7,7 +7,6 @@ import pty
 import re
 import subprocess
 import sys
-import time
 from xml.etree import ElementTree
 
 import pytest
@@ -204,18 +203,16 @@ def test_the_shell_completes_options_and_formats():
     assert completions("sassline report --format h") == [b"html"]
 
 
-@pytest.mark.parametrize(("quiet_seconds", "shown"), [(0, True), (60, False)])
-def test_only_long_work_gets_a_progress_bar(monkeypatch, quiet_seconds, shown):
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_only_a_terminal_gets_a_progress_bar(monkeypatch, is_terminal):
     class Terminal(io.StringIO):
         def isatty(self):
-            return True
+            return is_terminal
 
     monkeypatch.setattr(sys, "stderr", Terminal())
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", quiet_seconds)
-    for _ in progress.tracked(range(3), 3, "[red]report"):
-        time.sleep(0.05)
-    assert ("[red]report" in sys.stderr.getvalue()) == shown
+    assert list(progress.tracked(range(3), 3, "[red]report")) == [0, 1, 2]
+    assert ("[red]report" in sys.stderr.getvalue()) == is_terminal
 
 
 @pytest.mark.tools

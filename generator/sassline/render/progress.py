@@ -1,7 +1,6 @@
-"""A progress bar that appears only on a terminal, and only once the work proves long."""
+"""A progress bar that appears only on a terminal."""
 
 import sys
-import threading
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -9,8 +8,6 @@ from sassline import signals
 from sassline.render.text import printable
 
 T = TypeVar("T")
-
-_QUIET_SECONDS = 0.5
 
 
 def tracked(items: Iterable[T], total: int, label: str) -> Iterator[T]:
@@ -22,15 +19,5 @@ def tracked(items: Iterable[T], total: int, label: str) -> Iterator[T]:
 
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     progress = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task = progress.add_task(printable(label), total=total)
-    delay = threading.Timer(_QUIET_SECONDS, progress.start)
-    delay.start()
-    try:
-        with signals.unwinding():  # the bar hides the cursor
-            for item in items:
-                yield item
-                progress.advance(task)
-    finally:
-        delay.cancel()
-        delay.join()
-        progress.stop()
+    with signals.unwinding(), progress:  # the bar hides the cursor
+        yield from progress.track(items, total, description=printable(label))
