@@ -134,6 +134,10 @@ def test_a_report_is_found_under_the_extension_that_ncu_gave_it(tmp_path, given,
     assert open_report(tmp_path / given).path == tmp_path / written
 
 
+def test_a_gzipped_report_is_read(tmp_path):
+    assert names(opened(tmp_path, gzip.compress(WHOLE))) == NAMES
+
+
 def archive(name):
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as file:
         file.writestr(name, WHOLE[:1000])
@@ -147,7 +151,8 @@ def archive(name):
         (b"\x7fELF" + bytes(100), "a program or a GPU binary"),
         (lzma.compress(b"some text"), "neither an ncu report"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS pointer.*git lfs pull"),
-        (gzip.compress(WHOLE[:1000]), "a gzip archive"),
+        (gzip.compress(tarfile.TarInfo("report.ncu-rep").tobuf()), "a tar archive"),
+        (b"\x1f\x8b" + bytes(100), "the compressed data is damaged"),
         (archive("report.ncu-rep"), "a zip archive"),
         (archive("[Content_Types].xml"), "a spreadsheet"),
         (lzma.compress(tarfile.TarInfo("report.ncu-rep").tobuf()), "a tar archive"),

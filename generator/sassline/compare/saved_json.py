@@ -13,12 +13,12 @@ from sassline.run.packed import PackedLaunch
 from sassline.run.results import SCHEMA
 
 _MOST_BYTES = 4 << 30
-_START = re.compile(rb'[\xbb-\xff]*\s*(\{\s*["}]|\[\s*[{\]])')
+_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 
 
 def is_json(path: Path) -> bool:
     """Of a file that may be compressed. A program's own output, ahead of an export, may start like JSON."""
-    return bool(_START.match(kinds.start_of(path, 256).replace(b"\0", b""))) and not holds_measurements(path)
+    return bool(_START.match(kinds.as_text(kinds.start_of(path, 256)))) and not holds_measurements(path)
 
 
 def read_json(path: Path) -> tuple[list[PackedLaunch], list[str]]:

@@ -1,15 +1,15 @@
 """Reads the table of executed opcodes that users copy from ncu's GUI, as a launch with that one metric."""
 
 import csv
-import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 
 from sassline.errors import UserError
+from sassline.inputs import kinds
+from sassline.inputs.export.cells import decimal_mark, number
 from sassline.inputs.listed import SingleLaunch, Values
 from sassline.inputs.origin import Origin
 from sassline_core.hardware import metrics
@@ -41,7 +41,7 @@ def read_opcode_table(path: Path, raw: bytes, cc: int | None = None) -> SingleLa
 
 
 def _rows(raw: bytes) -> list[_Row] | None:
-    lines = unicodedata.normalize("NFKC", raw.decode(json.detect_encoding(raw), errors="replace")).splitlines()
+    lines = unicodedata.normalize("NFKC", kinds.as_text(raw)).splitlines()
     headers = (
         (at, delimiter, _cells(line.lower(), delimiter))
         for at, line in enumerate(lines)
@@ -58,19 +58,19 @@ def _rows(raw: bytes) -> list[_Row] | None:
     name_at, count_at = header.index("metric"), header.index("current")
     width = max(at for at, cell in enumerate(header) if cell) + 1
     rows = []
-    for number, line in enumerate(lines[start + 1 :], start + 2):
+    for line_number, line in enumerate(lines[start + 1 :], start + 2):
         cells = _cells(line, delimiter)
         if not any(cells) or line.lstrip().startswith(("#", "```")) or not line.strip(f"{delimiter} -:"):
             continue
         if any(cells[width:]):  # the delimiter is in the number, as in the GUI's own `1,024.00`
             if (name_at, count_at) != (width - 2, width - 1):
-                raise UserError(f"line {number} has more cells than the header; put numbers with commas in quotes")
+                raise UserError(f"line {line_number} has more cells than the header; put numbers with commas in quotes")
             cells[count_at] = delimiter.join(filter(None, cells[count_at:]))
         name, count = ((cells[at] if at < len(cells) else "") for at in (name_at, count_at))
         if name.lower() == "metric":
-            raise UserError(f"line {number} starts a second table; save one table to a file")
+            raise UserError(f"line {line_number} starts a second table; save one table to a file")
         if name.upper() not in _TOTALS:
-            rows.append(_Row(number, name, count))
+            rows.append(_Row(line_number, name, count))
     return rows
 
 
@@ -106,8 +106,8 @@ def _metrics(rows: Sequence[_Row]) -> dict[str, Values]:
 
 
 def _counts(rows: Sequence[_Row]) -> list[int]:
-    """The whole table has one decimal mark, which is the one that makes every count a whole number."""
-    readings = [list(_read(rows, mark)) for mark in ".,"]
+    """Where the table does not show its decimal mark, that is the one which makes every count a whole number."""
+    readings = [list(_read(rows, mark)) for mark in decimal_mark(row.count for row in rows) or ".,"]
     whole = [counts for counts in readings if len(counts) == len(rows)]
     if not whole:
         row = rows[max(map(len, readings))]
@@ -123,13 +123,7 @@ def _counts(rows: Sequence[_Row]) -> list[int]:
 
 def _read(rows: Sequence[_Row], mark: str) -> Iterator[int]:
     """Stops at the first row that is no whole number with this decimal mark."""
-    separator = r"[\s'\u2019_" + ("," if mark == "." else ".") + "]"
-    grouped = rf"[1-9]\d{{0,2}}(?:{separator}\d{{2,3}})*{separator}\d{{3}}"
-    number = re.compile(rf"\+?({grouped}|\d{{1,30}})(?:\{mark}(\d{{0,30}}))?([eE][-+]?\d{{1,2}})?")
     for row in rows:
-        if not (match := number.fullmatch(row.count)):
+        if not (isinstance(count := number(row.count, mark), int) and 0 <= count <= _MOST_COUNT):
             return
-        value = Decimal(f"{re.sub(separator, '', match[1])}.{match[2] or 0}{match[3] or ''}")
-        if value != int(value) or value > _MOST_COUNT:
-            return
-        yield int(value)
+        yield count

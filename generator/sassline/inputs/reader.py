@@ -61,10 +61,10 @@ def _text_source(path: Path, stream: io.BufferedIOBase, table_cc: int | None) ->
 
 def _table_in(stream: IO[bytes], start: bytes) -> Table | None:
     """A live export has its header after all that the program printed."""
-    first = start.decode(encoding := json.detect_encoding(start), "replace")
+    first = kinds.as_text(start)
     if "\0" in first[:_BINARY_WITHIN] and "==PROF==" not in first:
         return None
-    text = io.TextIOWrapper(stream, encoding, "replace")
+    text = io.TextIOWrapper(stream, json.detect_encoding(start), "replace")
     return find_table(iter(lambda: text.readline(MOST_PREAMBLE), ""))
 
 

@@ -13,14 +13,6 @@ NO_CODE = "it holds no GPU code; give a cubin, fatbin, object, library, program 
 
 _THIN_ARCHIVE = b"!<thin>\n"
 _NAMED_AS_CODE = re.compile(r"\.(cubin|fatbin|ptx|o|a|so(\.\d+)*|obj|lib|dll|exe|pyd|whl)$", re.IGNORECASE)
-_WRAPPED = {
-    rb"version https://git-lfs": "a Git LFS pointer, not the file itself; fetch that with `git lfs pull`",
-    rb"PK\x03\x04": "a wheel or zip archive, which may hold GPU code; unpack it first, with unzip",
-    rb"\x1f\x8b|\xfd7zXZ\0|\x28\xb5\x2f\xfd|BZh\d1AY": "a compressed file, which may hold GPU code; unpack it first",
-    rb".{257}ustar|7z\xbc\xaf|Rar!\x1a": "a tar, 7z or RAR archive, which may hold GPU code; unpack it first",
-    rb"!<arch>\ndebian|\xed\xab\xee\xdb": "a Debian or RPM package, which may hold GPU code; unpack it first",
-}
-"""Under any name, these can stand for compiled code."""
 
 
 @dataclass
@@ -69,7 +61,7 @@ def search(path: Path) -> Search:
                 seen.add(real)
                 if (start := _start(file)).startswith(_THIN_ARCHIVE):
                     pending += [(member, True) for member in reversed(_members(file))]
-                elif _wrapping(start) or not is_code(start):
+                elif kinds.wrapper(start) or not is_code(start):
                     raise UserError(_what_else(file, start))
                 else:
                     found.containers += list(in_file(file, start))
@@ -87,7 +79,7 @@ def _may_be_code(file: Path) -> bool:
         return False
     if not (start := _start(file)):
         return not file.suffix and not file.name.startswith(".") and os.access(file, os.X_OK)
-    is_wrapped = bool(_wrapping(start)) and not kinds.is_profile(file)
+    is_wrapped = bool(kinds.wrapper(start)) and not kinds.is_profile(file)
     return is_wrapped or is_code(start) or start.startswith(_THIN_ARCHIVE)
 
 
@@ -108,13 +100,9 @@ def _members(archive: Path) -> list[Path]:
     return [archive.parent / os.fsdecode(name) for name in names]
 
 
-def _wrapping(start: bytes) -> str | None:
-    return next((f"this is {what}" for sign, what in _WRAPPED.items() if re.match(sign, start, re.DOTALL)), None)
-
-
 def _what_else(path: Path, start: bytes) -> str:
     if not start:
         return "the file is empty"
     if kinds.is_profile(path):
         return "this is a profile, which `sassline report` reads"
-    return _wrapping(start) or kinds.foreign(start) or NO_CODE
+    return kinds.wrapper(start) or kinds.foreign(start) or NO_CODE

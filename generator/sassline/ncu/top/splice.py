@@ -31,13 +31,13 @@ class Run:
             self.launches += [self._timed(message, process) for kind, message in entries if kind == KERNEL]
 
     def start(self) -> bytes:
-        with self.path.open("rb") as file:
-            return framing.read_header(kinds.unpacked(file))
+        with kinds.opened(self.path) as stream:
+            return framing.read_header(stream)
 
     def blocks(self) -> Iterator[Block]:
         """Those that are whole: ncu may have been killed."""
-        with self.path.open("rb") as file, suppress(framing.Damaged):
-            framing.read_header(stream := kinds.unpacked(file))
+        with kinds.opened(self.path) as stream, suppress(framing.Damaged):
+            framing.read_header(stream)
             yield from framing.read_blocks(stream)
 
     def _timed(self, message: bytes, process: int) -> Timed:
