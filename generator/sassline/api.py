@@ -25,6 +25,7 @@ from sassline.run.results import LaunchResult, plain, record
 from sassline.settings.user_settings import load_settings
 from sassline.sharing import placements
 from sassline_core.base.settings import Settings
+from sassline_core.base.wording import listed
 
 __all__ = [
     "UserError",
@@ -223,9 +224,11 @@ def _checked(launch: object) -> Mapping[str, Any]:
 def _reading(**choice: Unpack[Choice]) -> of_files.Reading:
     if unknown := choice.keys() - Choice.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if (name_base := choice.get("kernel_name_base", NameBase.FUNCTION)) not in list(NameBase):
+        raise UserError(f"kernel_name_base is {listed(list(NameBase), 'or')}, not {name_base!r}")
     selection = Selection(
         _terms(choice.get("kernels", ())),
-        NameBase(choice.get("kernel_name_base", NameBase.FUNCTION)),
+        NameBase(name_base),
         list(choice.get("launches", ())),
         _terms(choice.get("nvtx_include", ())),
         _terms(choice.get("nvtx_exclude", ())),

@@ -252,6 +252,8 @@ def test_the_function_gives_the_commands_json(sassline):
         api.diff(INTEGER, INTEGER, kernels="nothing")
     with pytest.raises(TypeError, match="kernel"):
         api.diff(INTEGER, INTEGER, kernel="lcg32")
+    with pytest.raises(api.UserError, match="function, demangled or mangled, not 'short'"):
+        api.diff(INTEGER, INTEGER, kernel_name_base="short")
 
 
 def test_a_verdict_of_an_earlier_release_makes_no_cause_new(sassline, tmp_path):
