@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from enum import EnumType
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 import typer
 
@@ -41,6 +41,8 @@ sets up the shell. Bad input gets one line on standard error and exit code 2. A 
 def _choices(annotation: Any) -> list[str]:
     if isinstance(annotation, EnumType):
         return list(annotation)
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
     return [choice for part in get_args(annotation) for choice in _choices(part)]
 
 

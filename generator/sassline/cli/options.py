@@ -2,9 +2,8 @@
 
 import inspect
 from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -33,12 +32,7 @@ class Group(_BareFlags, TyperGroup):
     pass
 
 
-class TextOrJson(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
-TextOrJsonOption = Annotated[TextOrJson, typer.Option("--format", help="Of standard output.")]
+TextOrJsonOption = Annotated[Literal["text", "json"], typer.Option("--format", help="Of standard output.")]
 Reader = Annotated[
     Path | None,
     typer.Option(

@@ -8,7 +8,7 @@ from typing import TypeVar
 from sassline.errors import UserError
 from sassline_core.base.wording import listed
 
-F = TypeVar("F", bound=StrEnum)
+F = TypeVar("F", bound=str)
 
 # Each format's own suffixes, and then those of formats that nothing writes, and to which it comes nearest.
 _SUFFIXES = {

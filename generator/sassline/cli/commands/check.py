@@ -1,7 +1,6 @@
 import io
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
@@ -11,12 +10,7 @@ from sassline.render.formats import named_by
 if TYPE_CHECKING:
     from sassline.run.request import Request
 
-
-class Form(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    MARKDOWN = "markdown"
-    JUNIT = "junit"
+Form = Literal["text", "json", "markdown", "junit"]
 
 
 def _requirement(*names: str, **more: Any) -> Any:
@@ -94,7 +88,7 @@ def command(
 
     if target:
         output.check_target(target, [*files, *filter(None, [baseline]), *request.inputs])
-    form = form or named_by(target, Form) or Form.TEXT
+    form = form or named_by(target, get_args(Form)) or "text"
     required = Required(
         baseline=baseline,
         max_slowdown=max_slowdown,
@@ -110,12 +104,12 @@ def command(
     )
     found = check(files, Reading(request, gpu_targets or (), pairs(pair or ()), tracked), required)
     text = "".join(terminal.written(terminal.console_for(io.StringIO()), checks.document(found)))
-    if target or form == Form.TEXT:
+    if target or form == "text":
         print(text, end="")
-    if form == Form.JSON:
+    if form == "json":
         output.deliver(output.as_json(found.json()), target)
-    elif form != Form.TEXT:
-        writer = markdown.written if form == Form.MARKDOWN else junit.written
+    elif form != "text":
+        writer = markdown.written if form == "markdown" else junit.written
         output.deliver(writer(checks.document(found, to_post=True)), target)
     elif target:
         output.deliver(text, target)

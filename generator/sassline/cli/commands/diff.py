@@ -1,8 +1,7 @@
 import io
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 import typer
 
@@ -12,11 +11,7 @@ from sassline.render.formats import named_by
 if TYPE_CHECKING:
     from sassline.run.request import Request
 
-
-class Form(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    MARKDOWN = "markdown"
+Form = Literal["text", "json", "markdown"]
 
 
 @reads_reports
@@ -61,11 +56,11 @@ def command(
 
     if target:
         output.check_target(target, [before, after, *request.inputs])
-        form = form or named_by(target, Form)
+        form = form or named_by(target, get_args(Form))
     result = found, problems = diff(
         before, after, Reading(request, gpu_targets or (), pairs(pair or ()), tracked), threshold
     )
-    if found and form == Form.JSON:
+    if found and form == "json":
         output.deliver(output.as_json(result.json()), target)
     elif found:
         parts = (
@@ -76,6 +71,6 @@ def command(
         document = Document(list(parts), "sassline diff", problems)
         console = terminal.console_for(io.StringIO() if target else sys.stdout)
         output.deliver(
-            markdown.written(document) if form == Form.MARKDOWN else terminal.written(console, document), target
+            markdown.written(document) if form == "markdown" else terminal.written(console, document), target
         )
     output.finish(problems)

@@ -1,6 +1,5 @@
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -8,11 +7,7 @@ from sassline.cli.options import KernelOption, NameBaseOption, TargetOption, Wei
 from sassline.inputs.selection import NameBase, Selection
 from sassline.render.formats import named_by
 
-
-class Format(StrEnum):
-    SCREEN = "screen"
-    TABLE = "table"
-    JSON = "json"
+Format = Literal["screen", "table", "json"]
 
 
 def command(
@@ -53,9 +48,10 @@ def command(
     from sassline.settings.user_settings import load_settings
 
     if output_file:
-        if output_format not in (None, Format.JSON):
+        if output_format not in (None, "json"):
             raise UserError(f"-o writes JSON; redirect the {output_format} with > instead")
-        output_format = output_format or named_by(output_file, [Format.JSON])
+        if not output_format:
+            named_by(output_file, ["json"])  # refuses the suffix of another format
         output.check_target(output_file, [*files, *([Path(weights)] if weights else [])])
     query = Query(
         load_settings(weights),
@@ -66,11 +62,9 @@ def command(
     )
     found = inspect_files(files, query, tracked)
     problems = [*found.problems, *found.unmatched.values()]
-    if output_format is Format.JSON or output_file:
+    if output_format == "json" or output_file:
         if found.entries or not output_file:
             output.deliver(builds.as_json(found.entries, problems), output_file)
     elif found.entries:
-        output.show(
-            builds.parts(found.entries, None if output_format is None else output_format is Format.TABLE, details)
-        )
+        output.show(builds.parts(found.entries, None if output_format is None else output_format == "table", details))
     output.finish(problems)

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sassline.cli.options import TextOrJson, TextOrJsonOption
+from sassline.cli.options import TextOrJsonOption
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -15,7 +15,7 @@ def command(
     chip: Annotated[
         str | None, typer.Option(help="A die (gh100), a compute capability (9.0) or a product (H100). Default: all.")
     ] = None,
-    form: TextOrJsonOption = TextOrJson.TEXT,
+    form: TextOrJsonOption = "text",
 ) -> None:
     """Find the ncu metric for an old or nvprof name, with the command that collects it.
 
@@ -37,7 +37,7 @@ def command(
     dies_by_answer: dict[Answer, list[str]] = {}
     for die in [die_named(chip)] if chip is not None else CC_OF_DIE:
         dies_by_answer.setdefault(answer(query, die, suggest=chip is not None), []).append(die)
-    if form == TextOrJson.JSON:
+    if form == "json":
         answers = [
             {"dies": dies, **asdict(found), "command": _command(found)} for found, dies in dies_by_answer.items()
         ]

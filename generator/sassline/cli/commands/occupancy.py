@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from sassline.cli.options import TextOrJson, TextOrJsonOption
+from sassline.cli.options import TextOrJsonOption
 
 
 def command(
@@ -16,7 +16,7 @@ def command(
     ] = None,
     sms: Annotated[int | None, typer.Option(min=1, help="SMs of the GPU or green context, to size a wave.")] = None,
     grid: Annotated[str | None, typer.Option(help="Blocks in the grid: 1024 or 32x32. Needs --sms.")] = None,
-    form: TextOrJsonOption = TextOrJson.TEXT,
+    form: TextOrJsonOption = "text",
 ) -> None:
     """Work out theoretical occupancy from a launch shape, and the smallest changes that raise it.
 
@@ -30,7 +30,7 @@ def command(
 
     shape = shape_of(cc, threads, registers, shared, barriers, carve_out)
     waves = grid_of(shape, grid, sms)
-    if form is TextOrJson.JSON:
+    if form == "json":
         output.show_json(**what_if.fields(shape, waves))
     else:
         output.show(what_if.parts(shape, waves))

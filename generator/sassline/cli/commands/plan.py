@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sassline.cli.options import TextOrJson, TextOrJsonOption, percentage, reads_reports
+from sassline.cli.options import TextOrJsonOption, percentage, reads_reports
 from sassline.errors import UserError
 from sassline.render.formats import FIGURES, named_by
 from sassline_core.base.settings import Settings
@@ -32,7 +32,7 @@ def command(
     together: Annotated[
         bool, typer.Option("--together", help=f"Split the GPU among all the kernels, even more than {_MOST_TOGETHER}.")
     ] = False,
-    form: TextOrJsonOption = TextOrJson.TEXT,
+    form: TextOrJsonOption = "text",
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the plan: .svg, .png or .pdf.")] = None,
     *,
     request: "Request",
@@ -93,7 +93,7 @@ def command(
 
     if chart:
         output.deliver(figure(shown.chart(plans, gpu, is_ranking), chart.suffix[1:].lower()), chart)
-    if form == TextOrJson.JSON:
+    if form == "json":
         output.show_json(device=gpu.device, gpu_sms=gpu.sms, doubts=gpu.doubts, plans=plans, problems=left_out)
     else:
         output.show(shown.parts(plans, gpu, is_ranking))
