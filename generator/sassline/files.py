@@ -23,7 +23,7 @@ def replacing(target: Path, most_mode: int = 0o777) -> Iterator[BufferedWriter]:
     mode is kept, but for the bits that `most_mode` lacks; a read-only one is refused.
     """
     try:
-        if str(target).startswith(_OPEN_FILES) or (target.exists() and not target.is_file()):
+        if _is_stream(target):
             with target.open("ab") as file:
                 yield file
         else:
@@ -31,6 +31,18 @@ def replacing(target: Path, most_mode: int = 0o777) -> Iterator[BufferedWriter]:
                 yield file
     except OSError as error:
         raise UserError(f"cannot write {target}: {error.strerror or error}") from None
+
+
+def require_writable(target: Path) -> None:
+    """Refuses before the work what `replacing` would refuse after it."""
+    if target.is_dir():
+        raise UserError(f"cannot write {target}: it is a folder")
+    if _is_stream(target):
+        return
+    if not (folder := Path(os.path.realpath(target)).parent).is_dir():
+        raise UserError(f"cannot write {target}: there is no folder {folder if target.is_symlink() else target.parent}")
+    if not all(os.access(path, os.W_OK) for path in (folder, target) if path.exists()):
+        raise UserError(f"cannot write {target}: it or its folder is read-only")
 
 
 def write(target: Path, content: str | bytes) -> None:
@@ -48,6 +60,10 @@ def scratch_folder() -> Iterator[Path]:
 def is_among(target: Path, paths: Iterable[Path]) -> bool:
     """By any name or link."""
     return os.path.exists(target) and any(os.path.exists(path) and target.samefile(path) for path in paths)
+
+
+def _is_stream(target: Path) -> bool:
+    return str(target).startswith(_OPEN_FILES) or (target.exists() and not target.is_file())
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+import pyzstd
 
 from sassline import api
 from tools import toolchain
@@ -36,6 +37,19 @@ def test_it_gives_the_launches_and_keeps_the_report(ncu, tmp_path, top):
     assert [launch["name"] for launch in launches] == ["tick", "mix", "mix", "stream", "mix", "mix"] * 3
     assert launches == api.analyse(tmp_path / "50%.ncu-rep")
     assert (tmp_path / "words").read_text().endswith("--clock-control\nnone\n./app\na b\n")
+
+
+def test_a_report_is_compressed_if_its_name_says_so(ncu, tmp_path):
+    launches = api.profile("./app", output=(saved := tmp_path / "app.ncu-repz"), ncu=ncu(RECORD))
+    assert len(launches) == 18 and pyzstd.decompress(saved.read_bytes()) == report_path("top-first").read_bytes()
+
+
+def test_an_output_that_cannot_be_replaced_is_refused_before_the_program_runs(ncu, tmp_path, monkeypatch):
+    (old := tmp_path / "old.ncu-rep").write_text("old")
+    monkeypatch.setattr(os, "access", lambda path, _: path != tmp_path)  # root may write to any folder
+    with pytest.raises(api.UserError, match="read-only"):
+        api.profile("./app", output=old, overwrite=True, ncu=ncu(RECORD))
+    assert not (tmp_path / "words").exists()
 
 
 def test_a_known_failure_is_raised_with_its_advice_and_an_old_report_stays(ncu, tmp_path):

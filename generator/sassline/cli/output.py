@@ -61,13 +61,11 @@ def checked_stdout() -> Iterator[None]:
 def check_target(target: Path, inputs: Iterable[Path]) -> None:
     """Before the work, and so that no slip of the keyboard costs a file. `inputs` are all that the command reads."""
     from sassline.inputs.binaries.search import is_compiled, search
-    from sassline.inputs.reader import holds_measurements, located
+    from sassline.inputs.reader import holds_measurements
+    from sassline.inputs.report_files import located
     from sassline.settings.calibration.store import calibration_path
 
-    if not target.absolute().parent.is_dir():
-        raise UserError(f"cannot write {target}: there is no folder {target.parent}")
-    if target.is_dir():
-        raise UserError(f"cannot write {target}: it is a folder")
+    files.require_writable(target)
     if target.is_file():
         given = list(map(located, inputs))
         within = [file for path in filter(is_compiled, given) for file in search(path).inputs]

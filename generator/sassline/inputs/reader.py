@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,18 +13,11 @@ from sassline.inputs.export import Export
 from sassline.inputs.export.layouts import MOST_PREAMBLE, Table, find_table
 from sassline.inputs.origin import SavedLaunch, Source
 from sassline.inputs.report import Report, unreadable
+from sassline.inputs.report_files import located
 from sassline_core.base.settings import Settings
 
-PLAIN, COMPRESSED = ".ncu-rep", ".ncu-repz"
 _BINARY_WITHIN = 512
 _NEITHER = "neither an ncu report, its CSV export, nor a table of opcodes with the header `Metric,Current`"
-
-
-def located(path: Path) -> Path:
-    """The file that ncu wrote for this name: it adds an extension, and newer versions compress."""
-    stem = str(path).removesuffix(COMPRESSED).removesuffix(PLAIN)
-    written = filter(os.path.isfile, (stem + PLAIN, stem + COMPRESSED))
-    return path if os.path.exists(path) else Path(next(written, path))
 
 
 def open_source(path: Path, reader: Path | None = None, table_cc: int | None = None) -> Source:

@@ -1,7 +1,6 @@
 """Profiles a program for a caller that wants the report, or else an exception."""
 
 import os
-import shutil
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from sassline import files
 from sassline.errors import UserError
-from sassline.inputs.reader import PLAIN
+from sassline.inputs import report_files
 from sassline.ncu.job import profiled
 from sassline.ncu.profile import ncu_command
 from sassline.settings.user_settings import load_settings
@@ -26,13 +25,13 @@ def recorded(
     if "--export" in dict(command.options):
         raise UserError("name the report with output=, not with -o")
     with files.scratch_folder() as scratch:
-        report = scratch / f"report{PLAIN}"
+        report = scratch / f"report{report_files.PLAIN}"
         command = command._replace(options=[("--export", str(report).replace("%", "%%")), *command.options])
         with profiled(command, top, ncu, load_settings(), lambda line: print(line, file=sys.stderr), origins) as done:
             is_written = report.exists()
             if is_written and output:
                 with report.open("rb") as source, files.replacing(output) as target:
-                    shutil.copyfileobj(source, target)
+                    report_files.write(source, target, output)
 
         if done.interruption:
             signal.raise_signal(done.interruption - 128)
@@ -44,9 +43,8 @@ def recorded(
 
 
 def _writable(output: Path, overwrite: bool) -> Path:
-    output = Path(str(output).removesuffix(PLAIN) + PLAIN)
+    output = Path(report_files.with_extension(str(output)))
     if os.path.lexists(output) and not overwrite:
         raise UserError(f"{output} exists: pass overwrite=True to replace it, or name another report")
-    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise UserError(f"cannot write {output}")
+    files.require_writable(output)
     return output

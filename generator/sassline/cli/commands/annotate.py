@@ -20,14 +20,15 @@ def command(
       sassline annotate old.ncu-rep -o new.ncu-rep && ncu-ui new.ncu-rep
       sassline annotate old.ncu-rep -o new.ncu-rep --force --weights my-weights.toml
     """
-    from sassline.inputs.reader import COMPRESSED, PLAIN, launches_in_order, located, open_report
+    from sassline.inputs.reader import launches_in_order, open_report
+    from sassline.inputs.report_files import located, with_extension
     from sassline.pack.annotation.report import check_paths, write_copy
     from sassline.render.progress import tracked
     from sassline.render.text import printable
     from sassline.settings.user_settings import load_settings
 
-    if output.suffix not in (PLAIN, COMPRESSED) and (output.is_file() or not output.exists()):
-        output = output.with_name(output.name + PLAIN)  # As ncu does; its GUI goes by the extension.
+    if output.is_file() or not output.exists():
+        output = Path(with_extension(str(output)))
     check_paths(output, [located(report), *([Path(weights)] if weights else [])])
     settings, opened = load_settings(weights), open_report(report, reader_folder(reader))
     write_copy(opened, tracked(launches_in_order(opened, settings), len(opened.origins), report.name), output, force)

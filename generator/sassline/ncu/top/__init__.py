@@ -2,13 +2,10 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 
-import pyzstd
-
 from sassline import files
+from sassline.inputs import report_files
 from sassline.inputs.names import short_names
 from sassline.ncu.arguments import Option
 from sassline.ncu.profile import Profiler
@@ -53,7 +50,8 @@ def profile_top(profiler: Profiler, pct: float, shared: Shared, say: Callable[[s
         found = match(first.launches, choice.launches, second.launches if second else [])
         shortfalls = list(_shortfalls(first, choice, found))
     report = _target(shared, say) or profiler.scratch / "program.ncu-rep"
-    _save(spliced(first, second or first, found.of), report)
+    with files.replacing(report) as file:
+        report_files.write(spliced(first, second or first, found.of), file, report)
     for line in shortfalls:
         say(line)
     return report, code
@@ -94,9 +92,3 @@ def _target(shared: Shared, say: Callable[[str], None]) -> Path | None:
         target = next(other for other in others if not other.exists())
         say(f"{shared.report} has appeared meanwhile, and is kept")
     return target
-
-
-def _save(pieces: Iterable[bytes], target: Path) -> None:
-    packing = partial(pyzstd.ZstdFile, mode="w") if target.suffix == ".ncu-repz" else nullcontext
-    with files.replacing(target) as file, packing(file) as packed:
-        packed.writelines(pieces)

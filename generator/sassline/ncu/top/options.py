@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from sassline import files
 from sassline.errors import UserError
-from sassline.inputs.reader import COMPRESSED, PLAIN
+from sassline.inputs.report_files import with_extension
 from sassline.ncu.arguments import Command, Option, is_on
 from sassline.ncu.top.splice import TIME
 
@@ -54,10 +55,10 @@ def share(command: Command) -> Shared:
     report, overwrite = _report_path(given["--export"]) if "--export" in given else None, "--force-overwrite" in given
     if report and os.path.lexists(report) and not overwrite:
         raise UserError(f"{report} exists: add -f to replace it, or name another report")
-    if report and not (report.parent.is_dir() and os.access(report.parent, os.W_OK)):
-        raise UserError(f"cannot write {report}: {report.parent} is not a folder that you may write to")
-    if report and report.exists() and not (report.is_file() and os.access(report, os.W_OK)):
-        raise UserError(f"cannot write {report}: it is read-only, or not a file")
+    if report and report.exists() and not report.is_file():
+        raise UserError(f"cannot write {report}: it is not a file")
+    if report:
+        files.require_writable(report)
 
     def without(names: Sequence[str]) -> list[Option]:
         return [("--config-file", "off"), *(option for option in options if option[0] not in (*_OWN, *names))]
@@ -91,7 +92,7 @@ def _report_path(name: str) -> Path:
     """With ncu's macros and suffix."""
     if not name:
         raise UserError("-o needs the name of a report")
-    name += "" if name.endswith((PLAIN, COMPRESSED)) else PLAIN
+    name = with_extension(name)
 
     def expanded(number: int) -> Path:
         macros = {"%h": socket.gethostname(), "%p": str(os.getpid()), "%i": str(number), "%%": "%"}

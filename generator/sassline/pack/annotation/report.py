@@ -2,17 +2,15 @@
 
 import filecmp
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
-import pyzstd
 from google.protobuf.message import DecodeError
 
 from sassline import files
 from sassline.errors import UserError
+from sassline.inputs import report_files
 from sassline.inputs.framing import Entry, framed_block
 from sassline.inputs.origin import SavedLaunch
-from sassline.inputs.reader import COMPRESSED
 from sassline.inputs.report import Report, unreadable
 from sassline.inputs.schema import RESULTS
 from sassline.pack.annotation.result import Names, annotated
@@ -35,8 +33,7 @@ def write_copy(report: Report, launches: Iterable[SavedLaunch], target: Path, ov
         raise UserError(f"{report.problems[0]}; nothing was written")
     try:
         with files.replacing(target, report.path.stat().st_mode & 0o077 | 0o700) as file:
-            with pyzstd.ZstdFile(file, "wb") if target.suffix == COMPRESSED else nullcontext(file) as stream:
-                stream.writelines(_pieces(report, iter(launches)))
+            report_files.write(_pieces(report, iter(launches)), file, target)
             file.flush()
             if target.exists() and not overwrite and not filecmp.cmp(file.name, target, shallow=False):
                 raise UserError(f"{target} exists: pass --force to replace it")
