@@ -129,3 +129,8 @@ def test_a_filter_that_matches_nothing_lists_the_users_ranges_and_no_operator(sa
 def test_a_range_of_record_function_is_chosen_by_the_name_that_is_shown():
     chosen = api.analyse(report_path("torch-gpt2"), nvtx_include="optimizer/Optimizer.step#AdamW.step")
     assert {launch["origin"]["source"]["line"] for launch in chosen} == {line_with("gpt2_step.py", "optimizer.step()")}
+
+
+def test_arguments_of_one_shape_are_each_named(sassline):
+    screen = sassline("report", report_path("torch-development"), "--nvtx-include", "attention_float32 after").out
+    assert ", ".join(["4 x 1024 x 16 x 64"] * 3) in screen

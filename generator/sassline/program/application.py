@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sassline.program import advice
 from sassline.program.calls import Call, calls_of
-from sassline.program.launches import Change, Launch, Reading, completed, time_of
+from sassline.program.launches import Launch, Reading, completed, time_of
 from sassline.program.notes import notes
 from sassline.run.results import LaunchResult
-from sassline.run.summary import K, grouped, kernel_key
+from sassline.run.summary import Change, K, grouped, kernel_key, total_seconds
 from sassline_core.base.places import SourceLine
 from sassline_core.base.wording import UNKNOWN
 
@@ -96,13 +96,13 @@ def application(results: Iterable[LaunchResult]) -> Application:
     """Only a few numbers are kept of each launch. Shares are of the time of the launches that have one."""
     own = [Launch.of(position, result) for position, result in enumerate(results)]
     launches = completed(own)
-    total = sum(launch.seconds or 0 for launch in launches)
+    total = sum(map(time_of, launches))
 
     def share(chosen: Iterable[Launch]) -> float | None:
         return 100 * sum(launch.seconds or 0 for launch in chosen) / total if total else None
 
     def shares(chosen: Iterable[Launch], key: Callable[[Reading], str | None]) -> dict[str, float]:
-        times = _times(chosen, lambda reading: key(reading) or UNKNOWN)
+        times = _times(chosen, lambda launch: key(launch.reading) or UNKNOWN)
         return {name: 100 * seconds / total for name, seconds in times.items() if seconds}
 
     by_kernel = grouped(launches, kernel_key)
@@ -114,7 +114,7 @@ def application(results: Iterable[LaunchResult]) -> Application:
     unseen = {key: share(filter(kind.is_blind_to, launches)) for key, kind in advice.KINDS.items()}
     return Application(
         launches=len(launches),
-        seconds=_seconds(launches),
+        seconds=total_seconds(launches),
         untimed_launches=sum(launch.seconds is None for launch in launches),
         timed_seconds=total or None,
         tensor_time_pct=share(on_tensor_cores) or (None if tensor_unknown or not total else 0.0),
@@ -126,7 +126,7 @@ def application(results: Iterable[LaunchResult]) -> Application:
         only_timed_pct=share(launch for launch in launches if not (launch.reading.depth or launch.failed)),
         kernels=sorted(kernels, key=lambda kernel: -(kernel.time_pct or 0)),
         changes=[saving for _, saving in sorted(ranked, key=lambda pair: -pair[0])],
-        unchecked=[key for key, pct in unseen.items() if not _seconds(launches) or (pct or 0) >= LEAST_SAVING_PCT],
+        unchecked=[key for key, pct in unseen.items() if not total_seconds(launches) or (pct or 0) >= LEAST_SAVING_PCT],
         ranges=_ranges(launches, total),
         operators=_operators(launches, total),
         lines=_lines(launches, total),
@@ -136,7 +136,7 @@ def application(results: Iterable[LaunchResult]) -> Application:
 
 def _kernel(launches: Sequence[Launch], total: float) -> KernelTime:
     name, demangled_name, device = kernel_key(launches[0])
-    class_, limit = _heaviest(launches, lambda reading: (reading.class_, reading.limit))
+    class_, limit = _heaviest(launches, lambda launch: (launch.reading.class_, launch.reading.limit))
     on_tensor_cores = [launch for launch in launches if launch.reading.tensor_cores]
     return KernelTime(
         name,
@@ -146,7 +146,7 @@ def _kernel(launches: Sequence[Launch], total: float) -> KernelTime:
         *_totals(launches, total),
         class_,
         limit,
-        _heaviest(on_tensor_cores, lambda reading: reading.tensor_type or UNKNOWN) if on_tensor_cores else None,
+        _heaviest(on_tensor_cores, lambda launch: launch.reading.tensor_type or UNKNOWN) if on_tensor_cores else None,
         max(launches, key=lambda launch: (launch.reading.depth, time_of(launch))).reading.position,
     )
 
@@ -226,14 +226,12 @@ def _lines(launches: Sequence[Launch], total: float) -> list[LineTime]:
         return []
     found = []
     for (source, via), same in grouped(launches, lambda launch: (launch.origin.source, launch.origin.via)).items():
-        by_operator = grouped(same, lambda launch: launch.operator_name)
-        mostly = max(by_operator, key=lambda op: sum(map(time_of, by_operator[op])))
-        found.append(LineTime(source, via, *_totals(same, total), mostly))
+        found.append(LineTime(source, via, *_totals(same, total), _heaviest(same, lambda one: one.operator_name)))
     return sorted(found, key=lambda row: -(row.time_pct or 0))
 
 
 def _totals(launches: Sequence[Launch], total: float) -> tuple[int, float | None, float | None]:
-    return len(launches), _seconds(launches), _time_pct(launches, total)
+    return len(launches), total_seconds(launches), _time_pct(launches, total)
 
 
 def _ranges(launches: Sequence[Launch], total: float) -> list[RangeTime]:
@@ -247,21 +245,14 @@ def _ranges(launches: Sequence[Launch], total: float) -> list[RangeTime]:
     return [RangeTime(path, *_totals(inside[path], total)) for path in ordered]
 
 
-def _times(launches: Iterable[Launch], key: Callable[[Reading], K]) -> dict[K, float]:
+def _times(launches: Iterable[Launch], key: Callable[[Launch], K]) -> dict[K, float]:
     """The most first."""
-    times: dict[K, float] = defaultdict(float)
-    for launch in launches:
-        times[key(launch.reading)] += time_of(launch)
+    times = {name: sum(map(time_of, group)) for name, group in grouped(launches, key).items()}
     return dict(sorted(times.items(), key=lambda item: -item[1]))
 
 
-def _heaviest(launches: Iterable[Launch], key: Callable[[Reading], K]) -> K:
+def _heaviest(launches: Iterable[Launch], key: Callable[[Launch], K]) -> K:
     return next(iter(_times(launches, key)))
-
-
-def _seconds(launches: Sequence[Launch]) -> float | None:
-    """A total over some of them would mislead."""
-    return None if any(launch.seconds is None for launch in launches) else sum(map(time_of, launches)) or None
 
 
 def _time_pct(launches: Sequence[Launch], total: float) -> float | None:

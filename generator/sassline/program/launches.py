@@ -1,6 +1,5 @@
 """The little that the view of a whole program needs of each launch, so that its memory stays small."""
 
-import sys
 from bisect import bisect_left
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,21 +9,12 @@ from sassline.inputs.callers import Caller
 from sassline.inputs.operators import Operator, operators
 from sassline.run.peaks import Peaks
 from sassline.run.results import Identity, LaunchResult, identity_fields
-from sassline.run.summary import grouped, kernel_key
+from sassline.run.summary import Change, changes_of, grouped, kernel_key
 from sassline_core.analyses.mma.uses import LARGER_SHAPE, OTHER_FAMILY
-from sassline_core.base.places import SourceLine
 
 FAILED = "profiling_failed"
 
 _LOADS = ("dram", "l1", "tensor", "fma", "fp64")
-
-
-class Change(NamedTuple):
-    cause: str
-    saves_pct: float | None
-    source: SourceLine | None
-    advice: str
-    condition: str | None
 
 
 class Reading(NamedTuple):
@@ -74,9 +64,8 @@ class Launch(Identity):
 
 
 def _read(position: int, result: LaunchResult, origin: Caller) -> Reading:
-    verdict, mma, bound = result.verdict, result.mma, result.bound
+    mma, bound = result.mma, result.bound
     forms, loads = mma.forms if mma else (), bound.loads_pct if bound else {}
-    own = verdict.changes if verdict and not (origin.owner or origin.autotuning) else ()
     return Reading(
         position=position,
         depth=sum(found is not None for found in (result.integer, mma, bound)),
@@ -84,9 +73,7 @@ def _read(position: int, result: LaunchResult, origin: Caller) -> Reading:
         limit=limit_of(result),
         tensor_cores=mma.tensor_cores if mma else None,
         tensor_type=next((form.input for form in forms if form.tensor_cores), None),
-        changes=tuple(
-            Change(one.cause, one.saves_pct, one.source, sys.intern(one.advice or ""), one.condition) for one in own
-        ),
+        changes=() if origin.owner or origin.autotuning else changes_of(result),
         is_judged=is_judged(result),
         peaks=result.peaks,
         flops=(mma.ops or mma.work_ops.get("fp32")) if mma else None,

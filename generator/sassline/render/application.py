@@ -104,7 +104,8 @@ def origin(caller: Caller | None) -> list[str]:
     if not caller:
         return []
     op = f"Fuses {', '.join(caller.fused)}" if caller.fused else caller.op and f"From {caller.op}"
-    shapes = some(map(sized, caller.shapes or ()), _MOST_SHAPES) if not caller.fused else ""
+    sizes = [] if caller.fused else list(map(sized, caller.shapes or ()))
+    shapes = ", ".join(sizes[:_MOST_SHAPES]) + ", ..." * (len(sizes) > _MOST_SHAPES)
     where = place(caller.source, caller.via)
     where = where and f"{'in the backward pass of' if caller.backward else 'at' if op else 'Launched at'} {where}"
     said = " ".join(filter(None, (op, shapes and f"({shapes})", where)))

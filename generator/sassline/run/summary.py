@@ -1,5 +1,6 @@
 """One record per kernel, across its launches."""
 
+import sys
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,18 +12,21 @@ K = TypeVar("K", bound=Hashable)
 KernelKey = tuple[str, str | None, str | None]
 
 
-class _Change(NamedTuple):
+class Change(NamedTuple):
+    """The part of a verdict's change that is kept of every launch."""
+
     cause: str
     saves_pct: float | None
     condition: str | None
     source: SourceLine | None
+    advice: str
 
 
 class _Advised(NamedTuple):
     """What the verdict said of one launch."""
 
     seconds: float
-    changes: tuple[_Change, ...]
+    changes: tuple[Change, ...]
     unchecked: tuple[str, ...]
     is_judged: bool
 
@@ -100,11 +104,19 @@ def first_change(launch: LaunchResult) -> dict[str, Any]:
     return _first_change([_advised(launch)])
 
 
+def changes_of(launch: LaunchResult) -> tuple[Change, ...]:
+    found = launch.verdict.changes if launch.verdict else ()
+    return tuple(
+        Change(one.cause, one.saves_pct, one.condition, one.source, sys.intern(one.advice or "")) for one in found
+    )
+
+
 def _advised(launch: LaunchResult) -> _Advised | None:
     if not ((verdict := launch.verdict) and launch.seconds):
         return None
-    changes = tuple(_Change(one.cause, one.saves_pct, one.condition, one.source) for one in verdict.changes)
-    return _Advised(launch.seconds, changes, verdict.unchecked, bool(verdict.limit and not verdict.unchecked))
+    return _Advised(
+        launch.seconds, changes_of(launch), verdict.unchecked, bool(verdict.limit and not verdict.unchecked)
+    )
 
 
 def _first_change(launches: Sequence[_Advised | None]) -> dict[str, Any]:
@@ -117,7 +129,9 @@ def _first_change(launches: Sequence[_Advised | None]) -> dict[str, Any]:
     cause = saves_pct = condition = source = None
     if flawed := [each for each in known if each.changes]:
         cause = _heaviest([each.changes[0].cause for each in flawed], list(map(at_stake, flawed)))[0]
-        _, _, condition, source = max((one for one in flawed if one.changes[0].cause == cause), key=at_stake).changes[0]
+        _, _, condition, source, _ = max(
+            (one for one in flawed if one.changes[0].cause == cause), key=at_stake
+        ).changes[0]
         looked = [each for each in known if cause not in each.unchecked]
         saved = _all_known(next((one.saves_pct for one in each.changes if one.cause == cause), 0.0) for each in looked)
         total = sum(each.seconds for each in looked)
@@ -134,12 +148,13 @@ def _first_change(launches: Sequence[_Advised | None]) -> dict[str, Any]:
 
 def _all_known(values: Iterable[T | None]) -> list[T] | None:
     """A maximum or a total over some of the launches would mislead."""
-    known = []
-    for value in values:
-        if value is None:
-            return None
-        known.append(value)
-    return known
+    every = list(values)
+    return None if None in every else [value for value in every if value is not None]
+
+
+def total_seconds(launches: Sequence[Identity]) -> float | None:
+    """None unless every launch has a time."""
+    return sum(_all_known(launch.seconds or None for launch in launches) or ()) or None
 
 
 def _heaviest(values: Sequence[str | None], weights: Sequence[float]) -> tuple[str | None, float]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sassline.compare.checks.requirements import ROUNDING, Outcome, Status
 from sassline.compare.diff import Side, sides_of
 from sassline.compare.diff.conditions import DEVICE, Change, advantage, changed_conditions
-from sassline.compare.diff.launches import Launches, noise_seconds, total_seconds
+from sassline.compare.diff.launches import Launches, noise_seconds
 from sassline.compare.diff.origins import by_line, by_operator
 from sassline.compare.diff.why import Why, why
 from sassline.compare.matching import (
@@ -27,7 +27,7 @@ from sassline.compare.matching import (
 from sassline.errors import UserError
 from sassline.inputs.names import Name
 from sassline.run.packed import PackedLaunch
-from sassline.run.summary import grouped
+from sassline.run.summary import grouped, total_seconds
 from sassline_core.base.errors import COLLECT
 from sassline_core.base.wording import percent, scaled, some
 

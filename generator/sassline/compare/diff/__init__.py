@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sassline.compare.diff.conditions import Change, changed_conditions
 from sassline.compare.diff.figures import side_by_side
-from sassline.compare.diff.launches import Launches, total_seconds, typical
+from sassline.compare.diff.launches import Launches, typical
 from sassline.compare.diff.origins import by_line, by_operator
 from sassline.compare.diff.why import Saving, Why, saving, why
 from sassline.compare.matching import (
@@ -22,6 +22,7 @@ from sassline.compare.matching import (
 )
 from sassline.inputs.callers import Caller
 from sassline.run.packed import PackedLaunch
+from sassline.run.summary import total_seconds
 from sassline_core.present.figures import COUNT, SECONDS
 
 TOTAL, LAUNCHES = "total time", "launches"

@@ -11,12 +11,6 @@ Launches = Sequence[PackedLaunch]
 _RUN_NOISE_SECONDS = _LAUNCH_NOISE_SECONDS = 0.5e-6
 
 
-def total_seconds(launches: Launches) -> float | None:
-    """None unless every launch has a time."""
-    times = [launch.seconds for launch in launches if launch.seconds]
-    return sum(times) if times and len(times) == len(launches) else None
-
-
 def noise_seconds(launches: int) -> float:
     """In the total of so many: what shifts a whole run adds up, and what scatters its launches partly cancels."""
     return _RUN_NOISE_SECONDS * launches + _LAUNCH_NOISE_SECONDS * math.sqrt(launches)

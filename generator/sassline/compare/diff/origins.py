@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from sassline.compare.diff.conditions import Change
-from sassline.compare.diff.launches import Launches, noise_seconds, total_seconds
+from sassline.compare.diff.launches import Launches, noise_seconds
 from sassline.inputs.callers import place
 from sassline.run.packed import PackedLaunch
-from sassline.run.summary import grouped
+from sassline.run.summary import grouped, total_seconds
 from sassline_core.base.wording import UNKNOWN
 from sassline_core.present.figures import SECONDS
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from sassline.compare.diff import figures
 from sassline.compare.diff.conditions import Change
-from sassline.compare.diff.launches import total_seconds, typical
+from sassline.compare.diff.launches import typical
 from sassline.compare.matching import Match
 from sassline.run.packed import PackedLaunch
 from sassline.run.results import LaunchResult
+from sassline.run.summary import total_seconds
 from sassline_core.base.places import SourceLine
 
 THRESHOLD_PCT = 2.0
