@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 from sassline.render import private
 from sassline.render.document import FAILED, UNKNOWN, Document, Result, Results, worst_first
 from sassline.render.text import printable
+from sassline.run.summary import grouped
 
 # An unknown ends the command with 3, so a test report must not show it as skipped, which is green.
 _TAGS = {FAILED: "failure", UNKNOWN: "error"}
@@ -14,9 +15,7 @@ def written(document: Document) -> str:
     """A case is named by its kernel and requirement, so that a CI server can follow it from run to run."""
     results = [result for part in document.parts if isinstance(part, Results) for result in part.results]
     results += [Result(UNKNOWN, "input", "", "is usable", private.problem(bad)) for bad in document.problems]
-    cases: dict[tuple[str, str], list[Result]] = {}
-    for result in results:
-        cases.setdefault((result.name, result.requirement), []).append(result)
+    cases = grouped(results, lambda result: (result.name, result.requirement))
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=document.title.partition(":")[0], tests=str(len(cases)))
     for (name, requirement), alike in cases.items():

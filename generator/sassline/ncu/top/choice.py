@@ -14,6 +14,7 @@ from typing import NamedTuple
 from sassline.compare.diff.launches import noise_seconds
 from sassline.inputs.names import Name
 from sassline.ncu.arguments import Option
+from sassline.run.summary import grouped
 
 _ALIKE = 0.2
 """A launch stands for those of its kernel and shape if its time is within this share of their median."""
@@ -59,10 +60,7 @@ def choose(
 
 
 def by_their_shape(launches: Sequence[Timed], positions: Iterable[int]) -> dict[Shape, list[int]]:
-    shapes: dict[Shape, list[int]] = {}
-    for position in positions:
-        shapes.setdefault(launches[position].shape, []).append(position)
-    return shapes
+    return grouped(positions, lambda at: launches[at].shape)
 
 
 def is_alike(seconds: float, to: float) -> bool:
