@@ -227,7 +227,24 @@ def test_a_view_says_how_it_adds_up_to_the_change_that_led_there(page):
     point_at(find("#changes a")[0])
     launches, change = (each.text for each in find(".among")[:2])
     assert launches.startswith("One of 3 launches of this kernel, which take 863 us together")
-    assert f"Saves {saved} in 3 launches, {share} of the whole" in change
+    assert change.startswith("Savings in the whole program") and f"{saved} ({share})" in change
+
+
+def test_savings_that_exceed_a_kernels_time_are_explained(page):
+    find = page(report_path("ladder-gemm"))
+    assert "do not add up" in find("#changes p")[0].text and not find("#changes .others")
+    find = page(report_path("torch-gpt2"))  # the three unaligned GEMMs have a kernel each
+    assert "and 2 other kernels" in saying(find("#changes tbody tr"), "50257").text
+    assert "do not add up" not in find("#changes")[0].text
+
+
+def test_an_integer_kernel_leads_with_its_roofline_and_a_branch_names_an_offset(page):
+    find = page(report_path("integer-advice"), "--launch", 0, "--sass")
+    assert [each.text for each in find("h2")[:3]] == ["Verdict", "Integer Roofline", "Hot source lines"]
+    assert saying(find("figure"), "Mix ceiling").size["width"] > 1000
+    branch = saying(find(".instructions tbody tr"), "@P1 BRA")
+    loop = [row.text.split()[0] for row in find(".instructions tbody tr") if "8,650,752" in row.text]
+    assert branch.text.split()[-1] == min(loop), "it closes the loop"
 
 
 def test_a_change_for_a_librarys_caller_is_in_the_view_that_it_leads_to(page):

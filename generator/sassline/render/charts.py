@@ -6,6 +6,7 @@ from sassline.pack.specs.model import Bars, Section
 from sassline.render.drawing.chart import COLOURS, Axis, Bar, Chart, Key
 from sassline.render.roofline import Rate, Roofline, of_spec
 from sassline.render.text import figure
+from sassline_core.base.wording import percent
 from sassline_core.present.findings import View
 
 
@@ -51,5 +52,6 @@ def chart_of(content: Bars | Roofline, view: View) -> Chart:
         Bar(row, full * start, full * (start + length), COLOURS[4 if values[label] < 0 else 0])
         for row, (label, _, start, length) in enumerate(spans(content, view))
     ]
-    keys = [Key(row, figure(abs(value))) for row, value in enumerate(values.values())]
+    written = percent if "[%]" in content.axis else figure
+    keys = [Key(row, written(abs(value))) for row, value in enumerate(values.values())]
     return Chart(content.title, Axis.linear(content.axis, full), Axis.rows(list(values)), bars=bars, keys=keys)

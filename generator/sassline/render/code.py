@@ -1,5 +1,6 @@
 """A launch's source lines and SASS, for the terminal and the page."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -76,7 +77,20 @@ def instruction_table(rows: Sequence[CodeRow], findings: Mapping[int | None, str
         **_counts(rows, LABELS),
         "Counted as": [", ".join(row.counted_as or ()) for row in rows],
     }
-    return _table("Instructions", columns, "SASS", rows)
+    offsets = {row.pc: row.offset for row in rows}
+    return _table("Instructions", columns, "SASS", [_with_targets(row, offsets) for row in rows])
+
+
+def _with_targets(row: CodeRow, offsets: Mapping[int | None, int | None]) -> CodeRow:
+    """A branch's address, which differs from run to run, as its offset. One in another function stays."""
+
+    start = (row.pc or 0) - (row.offset or 0)
+
+    def offset(address: re.Match[str]) -> str:
+        target = int(address[0], 16)
+        return _offset(target - start) if offsets.get(target) == target - start else address[0]
+
+    return row._replace(text=re.sub(r"0x[0-9a-f]{9,}", offset, row.text or ""))
 
 
 def code_tables(launch: LaunchResult) -> list[Table]:

@@ -56,7 +56,7 @@ def page(launches: Sequence[LaunchResult], problems: Sequence[str] = ()) -> str:
         alone=len(launches) == 1,
         sentences=application.sentences(whole),
         changes=tables.changes(program, links),
-        on_changes=filter(None, (application.on_changes(whole), *whole.notes)),
+        on_changes=tables.on_changes(program),
         kernels=tables.kernels(program),
         totals=tables.totals(whole),
         all_launches=tables.launches(program, links, file_names),

@@ -96,6 +96,9 @@ class _Plot:
     def legend(self) -> Iterator[Path | Text]:
         has_lines = any(entry.style and entry.style.dashes for entry in self.entries)
         x, right = (24 if has_lines else 8) - self.left, self.width + self.right - 3
+        # In a wide chart, notes at the right edge would be too far from their names.
+        widest = max((text_width(entry.text) + text_width(entry.note) for entry in self.entries), default=0)
+        right = min(right, x + widest + 3 * FONT)
         for number, (words, style, note, link) in enumerate(self.entries):
             row = self.height + _BELOW + _ROW * number + 5
             if style and has_lines:

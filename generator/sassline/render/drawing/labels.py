@@ -44,7 +44,9 @@ class Room:
         for gap, text in _candidates(words, spot, radius):
             if not self._is_free(text.box) or _overlaps(_widened(text.box), others):
                 continue
-            leader = (spot, text.spot) if gap > _GAPS[0] else None
+            # Above or below its marker, the words' own spot is in their middle.
+            end = text.spot if text.side else (spot[0], min(max(spot[1], text.box[1]), text.box[3]))
+            leader = (spot, end) if gap > _GAPS[0] else None
             if leader and any(_crosses(leader, box) for box in (*self._words, *others)):
                 continue
             is_clear = not self._is_crossed(text.box)

@@ -11,7 +11,7 @@ from sassline.render import application, code
 from sassline.render.overviews.program import Group, Measures, Program
 from sassline.render.text import duration, shape
 from sassline.run.results import LaunchResult
-from sassline_core.base.wording import UNKNOWN, percent
+from sassline_core.base.wording import UNKNOWN, counted, percent
 from sassline_core.present.findings import Table
 from sassline_core.present.roofline import work_label
 
@@ -37,6 +37,8 @@ class KernelName(str):
     link: str
     kernel: int
     full_name: str
+    others: str = ""
+    """Of a change that spans kernels, the rest of them."""
 
     def __new__(cls, text: str, link: str, group: Group, full_name: str = "") -> Self:
         cell = super().__new__(cls, text)
@@ -55,8 +57,17 @@ def changes(program: Program, links: Mapping[int, str]) -> Table:
     for row, change in zip(table.rows, program.whole.changes, strict=True):
         group = program.group_at(change.position)
         name = KernelName(group.label, links[change.position], group)
+        if others := len({program.group_at(at).kernel.position for at in change.positions}) - 1:
+            name.others = f"and {counted(others, 'other kernel')}"
         rows.append((name, *_timed(row, change.saves_seconds, change.saves_pct), application.advice(change)))
     return Table(table.title, (*table.header, "Why, and what to do"), tuple(rows))
+
+
+def on_changes(program: Program) -> list[str]:
+    own = [program.group_at(change.position).kernel for change in program.whole.changes if not change.by_caller]
+    overlap = "Each saving is that of its change alone. Those in one kernel do not add up."
+    shares_a_kernel = len({kernel.position for kernel in own}) < len(own)
+    return list(filter(None, (overlap * shares_a_kernel, application.on_changes(program.whole), *program.whole.notes)))
 
 
 def kernels(program: Program) -> Table:

@@ -1,7 +1,7 @@
 """The launches that have a view of their own, their addresses, and what ties each to the summary."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sassline.program.application import KernelTime, Saving
@@ -46,7 +46,7 @@ def views(program: Program, links: Mapping[int, str], files: Mapping[str | None,
     for position, link in links.items():
         launch, kernel = program.launches[position], program.group_at(position).kernel
         changes = [change for change, positions in covered if position in positions]
-        own = [f"{application.title(one)}: {_saving(one)}" for one in changes if one.saves_pct and not one.by_caller]
+        own = _in_the_whole([one for one in changes if one.saves_pct and not one.by_caller])
         for_the_caller = [
             Finding(application.title(one), f"{_saving(one)} {application.advice(one)}".strip(), ADVICE)
             for one in changes
@@ -59,6 +59,13 @@ def _one_of(kernel: KernelTime) -> list[str]:
     total = f", which take {duration(kernel.seconds)} together" * bool(kernel.seconds)
     said = f"One of {kernel.launches:,} launches of this kernel{total}. The verdict's figures are this launch's."
     return [said] * (kernel.launches > 1)
+
+
+def _in_the_whole(changes: Sequence[Saving]) -> list[str]:
+    parts = (
+        f"{application.title(one)} {duration(one.saves_seconds)} ({percent(one.saves_pct or 0)})" for one in changes
+    )
+    return [f"Savings in the whole program: {', '.join(parts)}."] * bool(changes)
 
 
 def _saving(change: Saving) -> str:
