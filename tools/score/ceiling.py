@@ -26,7 +26,7 @@ def main():
     for name, (pct, unit) in peaks.items():
         print(f"{name:24}{pct:6.1f}%  {unit}")
     others = [
-        (*found, f"{Path(path).name}: {launch.name} (cc {launch.cc})")
+        (found[0], found[1], f"{Path(path).name}: {launch.name} (cc {launch.cc})")
         for path in sys.argv[1:]
         for launch in read_launches(Path(path))
         if (found := busiest(launch))
@@ -36,8 +36,8 @@ def main():
         print(f"{len(rows)} {title}; the highest:")
         for pct, unit, name in sorted(rows, reverse=True)[:8]:
             print(f"  {pct:6.1f}%  {unit:16}{name[:90]}")
-    met = all(LEAST_PCT <= pct <= MOST_PCT for pct, _ in peaks.values()) and all(row[0] <= MOST_PCT for row in others)
-    return int(not met)
+    met = all(LEAST_PCT <= pct <= MOST_PCT for pct, _ in peaks.values())
+    return int(not met or any(pct > MOST_PCT for pct, _, _ in others))
 
 
 if __name__ == "__main__":

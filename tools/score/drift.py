@@ -29,7 +29,7 @@ def differences(before: Any, after: Any, path: str = "") -> Iterator[tuple[str, 
 def main() -> int:
     before, after = (json.loads(Path(name).read_text())["kernels"] for name in sys.argv[1:3])
     by_place = {(launch["file"], launch["index"]): launch for launch in after}
-    changed = defaultdict(dict)
+    changed: dict[str, dict[tuple[str, int], tuple[object, object]]] = defaultdict(dict)
     for launch in before:
         place = launch["file"], launch["index"]
         for path, old, new in differences(launch, by_place.get(place, "(gone)")):

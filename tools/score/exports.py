@@ -17,8 +17,9 @@ FORMS = {"plain": (), "with opcodes": ("--print-metric-instances", "details")}
 def exported(report, options=()):
     """The launches of ncu's export."""
     with tempfile.TemporaryDirectory() as home:
-        words = (toolchain.ncu("2025.3"), "--import", report_path(report), "--page", "raw", "--csv", *options)
-        (path := Path(home, "export.csv")).write_text(toolchain.run(*words, env=toolchain.scratch_environment(home)))
+        words = ("--import", str(report_path(report)), "--page", "raw", "--csv", *options)
+        text = toolchain.run(toolchain.ncu("2025.3"), *words, env=toolchain.scratch_environment(Path(home)))
+        (path := Path(home, "export.csv")).write_text(text)
         source = open_source(path)
         return [launch for part in source.parts(source.origins) for launch in part.launches(None)]
 
@@ -36,8 +37,8 @@ def score(found):
     return {
         "costly": len(costly),
         "first": sum(planted(pair, pair.before) == changes(pair.before)[0] for pair in named),
-        "unchecked": sum(pair.flaws[0] in VERDICT.run(pair.before).result.unchecked for pair in unnamed),
-        "missed": sum(pair.flaws[0] not in VERDICT.run(pair.before).result.unchecked for pair in unnamed),
+        "unchecked": sum(pair.flaws[0] in VERDICT.measure(pair.before)[0].unchecked for pair in unnamed),
+        "missed": sum(pair.flaws[0] not in VERDICT.measure(pair.before)[0].unchecked for pair in unnamed),
         "median_error": statistics.median(abs(predicted(pair) - pair.measured) for pair in named),
         "promised_again": sum(predicted(pair, pair.after) >= COSTLY_PCT for pair in costly),
         "free": len(free),

@@ -37,7 +37,7 @@ def comparisons(report):
     cubin = toolchain.compiled(WORKLOADS / source, "sm_90a", [flag])
     found = {}
     for launch in launches(report):
-        shape = int(launch.value(BLOCK_SIZE)), int(launch.value(stock("launch__shared_mem_per_block_dynamic")) or 0)
+        shape = int(launch.need(BLOCK_SIZE)), int(launch.value(stock("launch__shared_mem_per_block_dynamic")) or 0)
         if shape not in found:
             with toolchain.on_path():
                 kernels = api.inspect(cubin, threads=shape[0], shared_bytes=shape[1])
@@ -92,7 +92,7 @@ def _loop(kernel, launch, profile):
 
 
 def main():
-    compared, agreed = Counter(), Counter()
+    compared, agreed = Counter[str](), Counter[str]()
     for report in BUILDS:
         for what, kernel, static, profiled, agree in comparisons(report):
             compared[what] += 1

@@ -4,7 +4,6 @@ from itertools import product
 
 from sassline_core.analyses.bound import classes
 from sassline_core.hardware import metrics, units
-from sassline_core.launch.launch import Launch
 from tests.support import edited
 from tools.recorded import launches
 
@@ -27,15 +26,20 @@ def pairs():
     return [pair for name in WORKLOADS for pair in zip(launches(f"{name}-quick"), launches(name), strict=True)]
 
 
+def _decided(launch):
+    found = classes.classify(launch)
+    return found and found.decided
+
+
 def tally(one_pass_and_full):
     """How many are decided, and the names of those that contradict the full report."""
-    verdicts = [(q.name, classes.classify(q).decided, classes.classify(full).decided) for q, full in one_pass_and_full]
+    verdicts = [(quick.name, _decided(quick), _decided(full)) for quick, full in one_pass_and_full]
     decided = [verdict for verdict in verdicts if verdict[1]]
     return len(decided), [name for name, quick, full in decided if quick != full]
 
 
-def _as_if_collected(chosen, quick: Launch, full: Launch):
-    values = {metric.name: None for ways in CHOICES for way in ways for metric in way}
+def _as_if_collected(chosen, quick, full):
+    values = dict.fromkeys(metric.name for ways in CHOICES for way in ways for metric in way)
     for metric in chosen:
         counted = quick.value(metric)
         values[metric.name] = full.value(metric) if counted is None else counted

@@ -16,8 +16,8 @@ CHIP_NAMES = {80: "GA100", 86: "GA102", 89: "AD102", 90: "GH100", 100: "GB100", 
 @functools.cache
 def _cupti():
     folder = toolchain.ncu_root(NCU) / "host" / "target-linux-x64"
-    ctypes.CDLL(folder / "libnvperf_host.so", ctypes.RTLD_GLOBAL)
-    return ctypes.CDLL(folder / "libcupti.so.13.0")
+    ctypes.CDLL(str(folder / "libnvperf_host.so"), ctypes.RTLD_GLOBAL)
+    return ctypes.CDLL(str(folder / "libcupti.so.13.0"))
 
 
 def _call(function, **fields):
