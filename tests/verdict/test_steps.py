@@ -50,8 +50,9 @@ def test_no_saving_goes_below_the_floor_unless_it_moves_the_floor(report):
         result = verdict(found)
         assert 0 < result.floor_seconds <= found.seconds
         for each in result.changes:
-            if not (KINDS[each.cause].moves_floor or each.form == "indirect"):
+            if KINDS[each.cause].keeps_floor(each.form):
                 assert each.saves_pct <= 100 - result.floor_pct + 1e-9
+                assert each.saves_pct_range[1] <= 100 - 0.92 * result.floor_pct + 1e-9
             assert len(each.advice) < 240 and "{" not in each.advice
 
 

@@ -144,7 +144,7 @@ def fit_range():
     is_rewrite = np.array([kinds.KINDS[step.named.cause].is_rewrite for step in shown])
 
     # Real steps are fewer than planted flaws and harder to predict, so the two sets weigh the same.
-    is_real = np.array([step.name.startswith("ladder") for step in shown])
+    is_real = np.array([".ncu-rep" in step.name for step in shown])
     weights = np.where(is_real, 1 / is_real.sum(), 1 / (~is_real).sum())
 
     def pinball(constants):

@@ -6,7 +6,7 @@ from sassline_core.advice.kernel import CODE, OPCODES, Kernel
 from sassline_core.advice.proposal import Proposal
 from sassline_core.advice.record import Kind, Remedy
 from sassline_core.base.records import Record
-from sassline_core.base.wording import percent
+from sassline_core.base.wording import listed, percent
 from sassline_core.count.integer.roles import ADDRESS, DATA
 from sassline_core.count.integer.work import work_of
 from sassline_core.hardware.occupancy.calculator import fit
@@ -22,6 +22,8 @@ _BY_A_CONSTANT = "IMAD.HI SHF IMAD"
 _BY_A_WIDE_CONSTANT = "IMAD.WIDE " * 5 + "IMAD IMAD IADD3 IADD3 IADD3 SHF SHF"
 _EXACT_QUOTIENT = "FCHK FFMA FFMA FFMA FFMA BSSY BRA BSYNC"
 """In `a / b`, beyond the reciprocal and the product."""
+_EXACT_ROOT = "IADD3 ISETP FMUL FMUL FFMA FFMA BSSY BRA BSYNC"
+"""In `sqrtf`, beyond the special function."""
 _ROUTINE_SIGNS = ("MUFU.RCP64H", "MUFU.RSQ64H", "F2I.F64", "I2F.F64", "DSETP")
 
 
@@ -50,16 +52,30 @@ def _division(kernel: Kernel) -> Proposal | None:
     removed = kernel.executed((*work.dividing, *work.divisions))
     exact = repeated(_EXACT_QUOTIENT, -sum(floats.values()))
     exact += repeated("MUFU", -sum(count for at, count in floats.items() if _has_steady_divisor(kernel, at)))
+    roots = _exact_roots(kernel)
+    exact += repeated(_EXACT_ROOT, -sum(roots.values()))
     if -sum(count for _, count in exact) > sum(removed.values()):
         pct = kernel.share_pct(-count for _, count in exact)
-        demand = kernel.without(kernel.demand, {}, exact)
-        return Proposal(demand, Share(pct, "Exact FP32 division takes {}."), "float", floats, pct)
+        subject = listed([name for name, found in (("division", floats), ("square roots", roots)) if found])
+        evidence = Share(pct, f"Exact FP32 {subject} {'take' if roots else 'takes'} {{}}.")
+        return Proposal(kernel.without(kernel.demand, {}, exact), evidence, "float", floats | roots, pct)
     added = []
     for at, count in integers.items():
         is_wide = any(operation.width == "int64" for operation in work.operations.get(at, ()))
         added += repeated(_BY_A_WIDE_CONSTANT if is_wide and kernel.ran("CALL") else _BY_A_CONSTANT, count)
     found = _replacing(kernel, removed if integers else {}, added, "Dividing by a variable takes {}.")
     return found and found._replace(form="integer", places=integers)
+
+
+def _exact_roots(kernel: Kernel) -> dict[int, float]:
+    """A reciprocal root that is halved, for a step of Newton's method."""
+    listing, roots = kernel.code.listing, kernel.having(lambda opcode: opcode == "MUFU.RSQ")
+    halvings = [
+        at
+        for at in kernel.having(lambda opcode: opcode == "FMUL.FTZ")
+        if listing.instructions[at].operands[-1].text == "0.5"
+    ]
+    return kernel.executed(listing.once(Flow).feeding(*halvings).intersection(roots)) if roots else {}
 
 
 def _has_steady_divisor(kernel: Kernel, at: int) -> bool:
@@ -73,8 +89,8 @@ def _has_steady_divisor(kernel: Kernel, at: int) -> bool:
 DIVISION = Kind(
     "division",
     "Division",
-    "Integer division by a variable; exact FP32 division",
-    "The code for a constant divisor; a reciprocal",
+    "Integer division by a variable; exact FP32 division and square roots",
+    "The code for a constant divisor; a reciprocal; the special function alone",
     (CODE,),
     _division,
     {
@@ -82,7 +98,11 @@ DIVISION = Kind(
             "Make the divisor a constant or a power of two, or precompute its reciprocal.",
             "Make the divisor a tl.constexpr or a power of two.",
         ),
-        "float": Remedy("Multiply by a reciprocal, or use __fdividef.", "Multiply by a reciprocal.", None, True),
+        "float": Remedy(
+            "Multiply by a reciprocal, or use __fdividef, rsqrtf or --use_fast_math.",
+            "Multiply by a reciprocal, or use tl.sqrt and tl.rsqrt.",
+            alters_precision=True,
+        ),
     },
     ("MUFU",),  # each starts from a reciprocal
     moves_floor=True,

@@ -11,6 +11,7 @@ from sassline_core.base.records import Record
 from sassline_core.hardware.chips import WARP_SIZE
 from sassline_core.launch import loads, pipelines, traffic
 from sassline_core.launch.launch import Launch
+from sassline_core.model.counters import dram_trip_cycles
 from sassline_core.model.demand import DRAM
 from sassline_core.model.policies import ATTAINABLE
 from sassline_core.sass.opcodes import FLOAT, row
@@ -40,13 +41,16 @@ def floor(launch: Launch) -> Floor | None:
     elif loads.unbounded(launch) or any(measured.get(pipe, 0) > least["dram"] for pipe in _MATH_PIPES):
         return None
     by = max(least, key=least.__getitem__)
-    return Floor(min(launch.seconds, least[by] / ATTAINABLE + kernel.demand.fixed_seconds), by, needed)
+    # Nothing flows until the first load has come back.
+    around = kernel.demand.fixed_seconds + dram_trip_cycles(launch) / launch.clock_hz
+    return Floor(min(launch.seconds, least[by] / ATTAINABLE + around), by, needed)
 
 
 def _dram_needed(kernel: Kernel) -> float:
     """Less what some change shows to be waste, and no more than reading and writing all that is allocated."""
     now, allocated = kernel.demand.busy.get(DRAM), kernel.launch.value(ALLOCATED)
-    sure = (each.demand for each in kernel.launch.once(kinds.found).proposals.values() if each.form != "indirect")
+    proposals = kernel.launch.once(kinds.found).proposals.items()
+    sure = (each.demand for cause, each in proposals if not kinds.KINDS[cause].remedy(each.form).reorders_data)
     shares = [after.busy[DRAM] / now for after in sure if after and now]
     return min(1.0, *shares, 2 * allocated / kernel.flow.dram if allocated and kernel.flow.dram else 1.0)
 

@@ -3,6 +3,7 @@
 import math
 
 from sassline_core.advice.kernel import Kernel
+from sassline_core.advice.memory import coalesced, is_scattered
 from sassline_core.advice.proposal import Proposal
 from sassline_core.advice.record import Kind, Remedy
 from sassline_core.base.records import Record
@@ -10,6 +11,8 @@ from sassline_core.base.wording import counted, percent
 from sassline_core.hardware.chips import WARP_SIZE
 from sassline_core.hardware.occupancy import causes
 from sassline_core.hardware.occupancy.calculator import Shape, fit
+from sassline_core.launch.accesses import Access
+from sassline_core.launch.traffic import SECTOR_BYTES
 from sassline_core.model import policies
 from sassline_core.model.demand import BLOCKS, WAVEFRONTS, Demand, evenness
 from sassline_core.sass.opcodes import GLOBAL_ACCESSES
@@ -54,7 +57,9 @@ def _small_grid(kernel: Kernel) -> Proposal | None:
     """Threads that loop over memory can share out their loop. Others can only be spread over more SMs."""
     if not is_small(kernel):
         return None
-    grid, now, items = kernel.grid, kernel.demand, _items_per_thread(kernel)
+    grid, items = kernel.grid, _items_per_thread(kernel)
+    rows = _rows(kernel) if items >= WARP_SIZE else []
+    now = coalesced(kernel, rows) if rows else kernel.demand
     wanted = max(grid.blocks, grid.sms) if kernel.needs_its_buffers else grid.slots
     blocks = min(grid.blocks * items, wanted)
     cuts = [cut for cut in range(1, now.warps_per_block + 1) if now.warps_per_block % cut == 0]
@@ -66,7 +71,20 @@ def _small_grid(kernel: Kernel) -> Proposal | None:
     # Threads that meet at a barrier share a result, and the parts of that take another launch to join.
     if items >= 2 and kernel.ran("BAR"):
         after = after._replace(fixed_seconds=2 * now.fixed_seconds)
-    return Proposal(after, Blocks(grid.blocks, grid.sms, grid.slots, after.blocks), "spread" if items < 2 else "split")
+    form = "rows" if rows else "spread" if items < 2 else "split"
+    return Proposal(after, Blocks(grid.blocks, grid.sms, grid.slots, after.blocks), form)
+
+
+def _rows(kernel: Kernel) -> list[Access]:
+    """The accesses by which each thread walks a row of its own, if most sectors are theirs. L1 or L2 then holds the
+    rest of each sector until it is used, so DRAM moves far less than is asked for."""
+    if kernel.counts.stands_in or kernel.flow.dram is None:
+        return []
+    apart = (a for a in kernel.accesses if is_scattered(a) and a.sectors >= policies.ABOUT_AS_MUCH * a.threads)
+    found = [a for a in apart if kernel.loop(a.at) and not kernel.is_indirect(a.at)]
+    sectors = sum(a.sectors for a in found)
+    are_most = 2 * sectors > sum(a.sectors for a in kernel.accesses)
+    return found if are_most and policies.WASTEFUL * kernel.flow.dram < sectors * SECTOR_BYTES else []
 
 
 def _items_per_thread(kernel: Kernel) -> float:
@@ -91,6 +109,12 @@ SMALL_GRID = Kind(
         "split": Remedy(
             "Split the work into {new_blocks:,} blocks or more.",
             "Launch {new_blocks:,} programs or more: use smaller block sizes, or split the loop over a grid axis.",
+            "threads can share out their loop",
+        ),
+        "rows": Remedy(
+            "Give each thread's row to a warp or a block, with adjacent threads on adjacent elements, for "
+            "{new_blocks:,} blocks or more.",
+            "Launch {new_blocks:,} programs or more, each on adjacent elements of fewer rows.",
             "threads can share out their loop",
         ),
         "spread": Remedy(

@@ -23,6 +23,7 @@ from sassline_core.model.policies import MATRIX_OPS_PER_BYTE, STEP
 from sassline_core.sass.flow import Flow
 from sassline_core.sass.listing import Listing
 from sassline_core.sass.opcodes import LOAD
+from sassline_core.sass.registers import Access
 
 _EMULATING = ("issue", "alu", "fma", "fp16", "xu", terms.REQUESTS, terms.DEPENDENCIES, terms.SHARED_MEMORY, terms.FETCH)
 _OPS_PER_MMA, _WAVEFRONTS_PER_MMA = 2048, 2
@@ -156,6 +157,9 @@ def _tensor_cores(kernel: Kernel) -> Proposal | None:
     if inputs == "fp32" and (retiled := _by_a_library(kernel, form, ops)):
         return Proposal(retiled, evidence, f"{name}_library", places)
     mmas, removed, demand = ops / _OPS_PER_MMA, dict(places), kernel.demand
+    if name == "exact":  # MMAs take their inputs as they were loaded
+        flow = code.listing.once(Flow)
+        removed |= kernel.executed(at for at in flow.feeding(*places) if _widens(flow.accesses[at]))
     if loads := [each for each in kernel.accesses if each.kind == LOAD and each.ideal_wavefronts]:
         needed = mmas * _WAVEFRONTS_PER_MMA / sum(each.ideal_wavefronts for each in loads)
         spared = {each.at: each.ideal_wavefronts * min(1 - 1 / STEP, max(0.0, 1 - needed)) for each in loads}
@@ -191,9 +195,7 @@ def _multiply_adds(listing: Listing) -> dict[str, list[int]]:
     loaded = flow.values_from(*loads)
     types = dict.fromkeys(flow.values_from(*(at for at in loads if "8" in _element(listing, at))), "int8")
     for inputs in ("fp16", "bf16"):
-        widening = (
-            at for at, each in enumerate(flow.accesses) if _WIDENING.get(each.base) == inputs and len(each.reads) == 1
-        )
+        widening = (at for at, each in enumerate(flow.accesses) if _widens(each) == inputs)
         types |= dict.fromkeys(
             flow.values_from(*(at for at in widening if not loaded.isdisjoint(flow.reads[at].values()))), inputs
         )
@@ -209,6 +211,11 @@ def _multiply_adds(listing: Listing) -> dict[str, list[int]]:
                 if inputs := next((name for name in takes if widened == {name}), plain or ""):
                     found.setdefault(inputs, []).append(at)
     return found
+
+
+def _widens(instruction: Access) -> str | None:
+    """The type that it would turn into FP32."""
+    return _WIDENING.get(instruction.base) if len(instruction.reads) == 1 else None
 
 
 def _element(listing: Listing, at: int) -> str:

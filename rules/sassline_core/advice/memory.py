@@ -9,7 +9,7 @@ from sassline_core.base.wording import counted, percent, times
 from sassline_core.hardware.chips import WARP_SIZE
 from sassline_core.launch.accesses import SECTORS_PER_LINE, Access
 from sassline_core.launch.traffic import SECTOR_BYTES
-from sassline_core.model.demand import GLOBAL_MEMORY, HOT_ATOMICS
+from sassline_core.model.demand import GLOBAL_MEMORY, HOT_ATOMICS, Demand
 from sassline_core.model.edits import repeated
 from sassline_core.model.policies import ABOUT_AS_MUCH, ENOUGH, WASTEFUL
 from sassline_core.sass.opcodes import ATOMIC, COPY, LOAD, STORE
@@ -58,13 +58,15 @@ def _uncoalesced(kernel: Kernel) -> Proposal | None:
 def _in_order(kernel: Kernel, flawed: list[Access], form: str) -> Proposal:
     sectors, ideal = sum(a.sectors for a in flawed), sum(a.ideal_sectors for a in flawed)
     places, requests = {a.at: _excess(a) for a in flawed}, sum(a.requests for a in flawed)
-    after = [_coalesced(a) if a.at in places else a for a in kernel.accesses]
-    demand = kernel.relieved(kernel.accessing(kernel.demand, after), {a.at: _excess(a) / a.sectors for a in flawed})
-    demand = demand.scaled(
-        {GLOBAL_MEMORY: kernel.model.with_fewer_requests(_read_lines(after) / (_read_lines(kernel.accesses) or 1))}
-    )
     by_request = (sectors / requests, ideal / requests) if requests else (None, None)
-    return Proposal(demand, Sectors(sectors / max(1, ideal), *by_request), form, places)
+    return Proposal(coalesced(kernel, flawed), Sectors(sectors / max(1, ideal), *by_request), form, places)
+
+
+def coalesced(kernel: Kernel, flawed: list[Access]) -> Demand:
+    spared = {a.at: _excess(a) / a.sectors for a in flawed}
+    after = [_ideal(a) if a.at in spared else a for a in kernel.accesses]
+    requests = kernel.model.with_fewer_requests(_read_lines(after) / (_read_lines(kernel.accesses) or 1))
+    return kernel.relieved(kernel.accessing(kernel.demand, after), spared).scaled({GLOBAL_MEMORY: requests})
 
 
 def _read_lines(found: list[Access]) -> float:
@@ -75,7 +77,7 @@ def _excess(found: Access) -> float:
     return found.sectors - found.ideal_sectors
 
 
-def _coalesced(found: Access) -> Access:
+def _ideal(found: Access) -> Access:
     lines = min(found.lines, max(found.requests, found.ideal_sectors / SECTORS_PER_LINE))
     return found._replace(lines=lines, sectors=found.ideal_sectors)
 
@@ -97,7 +99,11 @@ UNCOALESCED = Kind(
             "Keep adjacent threads on adjacent addresses in both memories: swizzle the shared tile, where padding "
             "splits the copies."
         ),
-        "indirect": Remedy("Sort or bucket the indices.", condition="the indices can be put in order at little cost"),
+        "indirect": Remedy(
+            "Sort or bucket the indices.",
+            condition="the indices can be put in order at little cost",
+            reorders_data=True,
+        ),
     },
 )
 

@@ -15,6 +15,8 @@ class Remedy(Record):
     condition: str | None = None
     """What must be true of the algorithm, as the end of a sentence that starts with "if"."""
     alters_precision: bool = False
+    reorders_data: bool = False
+    """It changes which bytes the work needs, so those that it spares were no waste."""
 
 
 class Kind(Record):
@@ -37,3 +39,6 @@ class Kind(Record):
 
     def remedy(self, form: str | None) -> Remedy:
         return self.remedies.get(form) or self.remedies[None]
+
+    def keeps_floor(self, form: str | None) -> bool:
+        return not (self.moves_floor or self.remedy(form).reorders_data)

@@ -11,11 +11,12 @@ from sassline_core.advice.tiles import Reads, larger_tiles
 from sassline_core.hardware.metrics import stock
 from sassline_core.launch.accesses import Access
 from sassline_core.launch.traffic import SECTOR_BYTES
-from sassline_core.model.demand import DRAM
+from sassline_core.model.demand import DRAM, GLOBAL_MEMORY
 from sassline_core.model.policies import ABOUT_AS_MUCH, REUSED, STEP, WASTEFUL
 from sassline_core.sass.flow import Flow
 from sassline_core.sass.graph import closure
-from sassline_core.sass.opcodes import LOAD, STORE
+from sassline_core.sass.loops import Loop
+from sassline_core.sass.opcodes import STORE
 from sassline_core.sass.sources import own_lines
 
 ALLOCATED = stock("profiler__replayer_bytes_mem_accessible.max")
@@ -85,19 +86,24 @@ def _parameters(kernel: Kernel, values: tuple[int, ...]) -> frozenset[str]:
 
 def _accumulators(kernel: Kernel) -> Iterator[Proposal]:
     """A sum that a loop keeps in memory: each iteration stores to an address that none of them changes."""
-    code, flow, stores = kernel.code, kernel.code.listing.once(Flow), {}
+    flow = kernel.code.listing.once(Flow)
+    stores: dict[tuple[Loop, object], list[int]] = {}
     for each in kernel.accesses:
         if each.kind == STORE and not each.local_sectors and (loop := kernel.loop(each.at)):
             inside = [at for at in flow.producers(each.at, flow.accesses[each.at].addresses) if kernel.loop(at) is loop]
             if not inside and not any(flow.accesses[at].base in ("BAR", "WARPSYNC", "MEMBAR") for at in loop.body):
-                stores[each.at] = (code.warps[each.at], kernel.entries(loop))
-    if stores and (times := sum(n for n, _ in stores.values()) / sum(n for _, n in stores.values())) >= REUSED:
-        addresses = {flow.accesses[at].sources[:1] for at in stores}
-        loads = [a.at for a in kernel.accesses if a.kind == LOAD and flow.accesses[a.at].sources[:1] in addresses]
-        fewer = {at: n * (1 - 1 / times) for at, n in kernel.executed((*stores, *loads)).items()}
+                stores.setdefault((loop, flow.accesses[each.at].sources[:1]), []).append(each.at)
+    places = kernel.executed(at for copies in stores.values() for at in copies)
+    if places and (times := sum(places.values()) / sum(kernel.entries(loop) for loop, _ in stores)) >= REUSED:
+        reloads = (a.at for a in kernel.accesses if (kernel.loop(a.at), flow.accesses[a.at].sources[:1]) in stores)
+        fewer = {at: n * (1 - 1 / times) for at, n in kernel.executed(reloads).items()}
         after = [a.thinned(1 / times) if a.at in fewer else a for a in kernel.accesses]
         demand = kernel.relieved(kernel.without(kernel.accessing(kernel.demand, after), fewer), dict.fromkeys(fewer, 1))
-        yield Proposal(demand, Reads(times), "accumulator", {at: fewer[at] for at in stores}, 0)
+        # The store may alias the loop's loads, and without it the compiler issues those ahead.
+        waited, loops = kernel.blamed.get(GLOBAL_MEMORY, {}), {loop for loop, _ in stores}
+        share = sum(n for at, n in waited.items() if kernel.loop(at) in loops) / (sum(waited.values()) or 1)
+        demand = demand.scaled({GLOBAL_MEMORY: 1 - share * (1 - 1 / STEP)})
+        yield Proposal(demand, Reads(times), "accumulator", places, 0)
 
 
 _SHARE_INPUTS = "neighbouring outputs read the same inputs"

@@ -13,6 +13,7 @@ from sassline_core.hardware.units import SATURATED_PCT
 from sassline_core.launch import loads
 from sassline_core.launch.launch import Launch
 from sassline_core.model.demand import Demand
+from sassline_core.model.policies import ATTAINABLE
 from sassline_core.sass.listing import Listing
 from sassline_core.sass.loops import Loop, Loops
 
@@ -28,18 +29,18 @@ def saved_pct(kernel: Kernel, kind: Kind, proposal: Proposal) -> float:
     if proposal.demand is None:
         return 0.0
     pct, seconds = min(kernel.saving_pct(proposal.demand), _sampled_pct(kernel, proposal)), kernel.launch.seconds
-    moves_floor = kind.moves_floor or proposal.form == "indirect"
-    if not moves_floor and (least := kernel.launch.once(floor)):
+    if kind.keeps_floor(proposal.form) and (least := kernel.launch.once(floor)):
         pct = min(pct, 100 * (1 - least.seconds / seconds))
     return pct if 2 * pct / 100 * seconds >= kernel.demand.fixed_seconds else 0.0
 
 
-def error_range(kernel: Kernel, kind: Kind, pct: float) -> tuple[float, float]:
+def error_range(kernel: Kernel, kind: Kind, form: str | None, pct: float) -> tuple[float, float]:
     """The least and the most to expect. A unit that was not measured may take the whole saving."""
-    error = costs.RANGE_POINTS + (costs.REWRITE_RANGE_SHARE if kind.is_rewrite else costs.RANGE_SHARE) * min(
-        pct, 100 - pct
-    )
-    ceiling = 100 * (1 - kernel.demand.fixed_seconds / kernel.launch.seconds)
+    share = costs.REWRITE_RANGE_SHARE if kind.is_rewrite else costs.RANGE_SHARE
+    error, shortest = costs.RANGE_POINTS + share * min(pct, 100 - pct), kernel.demand.fixed_seconds
+    if kind.keeps_floor(form) and (least := kernel.launch.once(floor)):
+        shortest = max(shortest, ATTAINABLE * least.seconds)  # at the peak itself
+    ceiling = 100 * (1 - shortest / kernel.launch.seconds)
     return 0.0 if loads.unbounded(kernel.launch) else max(0.0, pct - error), max(pct, min(ceiling, pct + error))
 
 

@@ -53,6 +53,8 @@ def _work_per_thread(kernel: Kernel) -> Proposal | None:
     loop, items, overhead = kernel.loop(main), loads[main] / kernel.warps, kernel.launch.once(set_up)
     if items <= FEW_ITEMS:
         form, times = None, min(STEP, int(kernel.grid.waves))
+        # Combining takes a step for each halving of the block. A longer loop is the kernel's work.
+        overhead = {at: n for at, n in overhead.items() if n <= 2 * math.log2(2 * kernel.shape.threads) * kernel.warps}
     elif loop and by_mnemonic(kernel, kernel.executed(loop.body))["SHFL"]:
         form, times = "in_loop", STEP
         overhead = {at: count for at, count in overhead.items() if kernel.loop(at) is loop}

@@ -56,7 +56,9 @@ def larger_tiles(kernel: Kernel) -> Iterator[Proposal]:
     if not arithmetic or max(in_shared, in_l1, in_l2) < REUSED:
         return
     # Without reuse beyond the SM, the block's loads from global memory stay as they are.
-    thinned = near * (in_shared >= REUSED) + far * (max(in_l1, in_l2) >= REUSED) + staged * (in_l2 >= REUSED)
+    thinned = (
+        near * (max(in_shared, in_l2) >= REUSED) + far * (max(in_l1, in_l2) >= REUSED) + staged * (in_l2 >= REUSED)
+    )
     tile = _Tile(arithmetic, {a.at for a in thinned}, in_l2 >= REUSED)
     if in_l1 >= REUSED and _bytes(far) > _bytes(near):
         yield _tiled(kernel, tile, STEP, Reads(in_l1), "shared", far)

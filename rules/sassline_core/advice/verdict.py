@@ -70,7 +70,7 @@ def measure(launch: Launch) -> tuple[Verdict, list[Missing]]:
     kernel, (proposals, unchecked), least = launch.once(Kernel), launch.once(kinds.found), launch.once(floor)
     saved = launch.once(savings.by_cause)
     worthwhile = [cause for cause in proposals if saved[cause] >= WORTHWHILE_PCT or proposals[cause].demand is None]
-    ranked = sorted(worthwhile, key=lambda cause: -saved[cause] * _merit(KINDS[cause], proposals[cause]))
+    ranked = sorted(worthwhile, key=lambda cause: _merit(KINDS[cause], proposals[cause], saved[cause]), reverse=True)
     present = (cause for cause, each in proposals.items() if each.places is not None and each.share_pct >= NOTABLE_PCT)
     busiest = kernel.model.counted.busiest
     result = Verdict(
@@ -100,9 +100,10 @@ def measure(launch: Launch) -> tuple[Verdict, list[Missing]]:
     return result, [Missing(KEY, f"the verdict could not look for {listed(names, 'or')}")] if names else []
 
 
-def _merit(kind: Kind, proposal: Proposal) -> float:
-    """For the order alone. Of two changes that save about as much, the smaller and the exact one comes first."""
-    return (REWRITE if kind.is_rewrite else 1) * (ABOUT_AS_MUCH if kind.remedy(proposal.form).alters_precision else 1)
+def _merit(kind: Kind, proposal: Proposal, pct: float) -> tuple[bool, float]:
+    """For the order alone. Among notable savings, a small and an exact change each count for more."""
+    alters_precision = kind.remedy(proposal.form).alters_precision
+    return pct >= NOTABLE_PCT, pct * (REWRITE if kind.is_rewrite else 1) * (ABOUT_AS_MUCH if alters_precision else 1)
 
 
 def limit(kernel: Kernel) -> str | None:
@@ -132,7 +133,7 @@ def _change(kernel: Kernel, cause: str, proposal: Proposal, pct: float) -> Chang
     return Change(
         cause=cause,
         saves_pct=pct if proposal.demand else None,
-        saves_pct_range=savings.error_range(kernel, KINDS[cause], pct) if proposal.demand else None,
+        saves_pct_range=savings.error_range(kernel, KINDS[cause], proposal.form, pct) if proposal.demand else None,
         source=sites[0].source if sites else None,
         advice=f"{proposal.evidence.words(proposal.form)} {text.format(**fields)}"
         + " This alters precision." * remedy.alters_precision,

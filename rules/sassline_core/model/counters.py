@@ -97,6 +97,11 @@ def l2_latency_cycles(launch: Launch) -> float:
     return calibrated(launch, "l2_latency") or costs.L2_LATENCY_CYCLES
 
 
+def dram_trip_cycles(launch: Launch) -> float:
+    beyond_l2 = calibrated(launch, "dram_latency") or costs.DRAM_LATENCY_NS
+    return l2_latency_cycles(launch) + beyond_l2 * 1e-9 * launch.clock_hz
+
+
 def _busy(launch: Launch, grid: Grid, moved: Flow) -> dict[Part, float]:
     busy, clock = _measured(launch), launch.clock_hz
     port = calibrated(launch, "sm_read") or costs.SM_READ_SHARE * launch.chip.memory.port_bytes
@@ -151,8 +156,7 @@ def _global_waits(launch: Launch, moved: Flow) -> GlobalWaits:
     past_l1 = past_l2 = min(moved.trips, moved.read / traffic.SECTOR_BYTES)
     if moved.dram is not None and moved.read:
         past_l2 = min(past_l1, max(moved.dram / LINE_BYTES, past_l1 * moved.dram / (moved.read + moved.written)))
-    l2, clock = l2_latency_cycles(launch), launch.clock_hz
-    dram = l2 + (calibrated(launch, "dram_latency") or costs.DRAM_LATENCY_NS) * 1e-9 * clock
+    l2, dram, clock = l2_latency_cycles(launch), dram_trip_cycles(launch), launch.clock_hz
     cached = (past_l1 - past_l2) * l2 + (moved.trips - past_l1) * costs.L1_TRIP_CYCLES
     return GlobalWaits(past_l2 * dram / clock, cached / clock, moved.requests * costs.REQUEST_CYCLES / clock)
 

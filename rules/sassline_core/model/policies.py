@@ -6,7 +6,7 @@ NOTABLE_PCT = 10.0  # a share of the instructions or the samples that is worth a
 COVERAGE = 0.8  # of the measured savings, by the error range
 FEWEST_SAMPLES = 200  # with these, a share of the samples is known to 7 points or better, 19 times in 20
 ABOUT_AS_MUCH = 0.75  # one saving or time over another
-REWRITE = 0.6  # a fix that saves this share of what a rewrite would comes before it
+REWRITE = 0.4  # a fix that saves this share of what a rewrite would comes before it
 ATTAINABLE = 0.92  # of a peak, as the best streams and GEMMs reach
 AT_THE_FLOOR = 0.85  # the floor over the time, from which a launch is at its roof
 

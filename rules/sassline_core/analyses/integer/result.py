@@ -19,6 +19,7 @@ from sassline_core.launch import pipelines
 from sassline_core.launch.executed import executed_code
 from sassline_core.launch.launch import Launch
 from sassline_core.sass import opcodes
+from sassline_core.sass.sources import own_lines
 
 KEY = "integer"
 _SOURCE_LINES = 200
@@ -197,7 +198,7 @@ def _unknown_opcodes(launch: Launch, mix: pipelines.Mix) -> dict[str, int]:
 
 def _source_lines(counted: Tally) -> list[Line] | None:
     """The busiest first, and equals in source order. None where the kernel was compiled without -lineinfo."""
-    sources = counted.code.listing.sources
+    sources = counted.code.listing.once(own_lines)
     if not any(sources):
         return None
     ops: dict[SourceLine, dict[str, float]] = defaultdict(lambda: dict.fromkeys(ROLES, 0))

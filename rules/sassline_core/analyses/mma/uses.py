@@ -11,6 +11,7 @@ from sassline_core.count.mma.survey import Use
 from sassline_core.launch.executed import executed_code
 from sassline_core.launch.launch import Launch
 from sassline_core.sass.listing import Listing
+from sassline_core.sass.sources import own_lines
 
 OTHER_FAMILY, LARGER_SHAPE, FP16_ACCUMULATOR, OWN_SHAPE = "family", "shape", "accumulator", "own_shape"
 
@@ -73,7 +74,7 @@ def described(use: Use, listing: Listing | None) -> FormUse:
     """What the code alone says of it."""
     form, request, lines = use.form, use.request, Counter[SourceLine]()
     for index, count in use.places.items():
-        if listing and (line := listing.sources[index]) and (count or not use.requested):
+        if listing and (line := listing.once(own_lines)[index]) and (count or not use.requested):
             lines[line] += count
     return FormUse(
         family=form.family,
