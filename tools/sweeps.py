@@ -75,7 +75,7 @@ def training() -> tuple[list[Case], list[Pair]]:
     paired, _ = pairs("training", [case for name in PAIRED for case in found[name]])
     for name, step in SELF_PAIRED.items():
         paired += pairs(name, found[name])[0][::step]
-    return [*(case for group in found.values() for case in group), *_library_cases()], paired
+    return [case for group in found.values() for case in group], paired
 
 
 def pairs(name: str, among: list[Case]) -> tuple[list[Pair], dict[Case, float]]:
@@ -98,13 +98,3 @@ def _sweep(name: str) -> dict[str, dict[int, float]]:
         for kernel, sms, microseconds in csv.reader(file):
             times[kernel][int(sms)] = float(microseconds)
     return times
-
-
-def _library_cases() -> list[Case]:
-    """The sweep times a whole operation, so one that launches two kernels has no sweep of either."""
-    name, by_operation = "scaling-validation-libraries", defaultdict(list)
-    for launch in launches(name):
-        state = launch.action.nvtx_state()  # type: ignore[attr-defined]
-        by_operation[state.domain_by_id(state.domains()[0]).push_pop_ranges()[0]].append(launch)
-    times = _sweep(name)
-    return [Case(key, found[0], times[key]) for key, found in by_operation.items() if len(found) == 1]
