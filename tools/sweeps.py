@@ -60,7 +60,7 @@ class Pair(NamedTuple):
 
 
 def cases(swept: str, report: str | None = None, second: str | None = None) -> list[Case]:
-    times, found = _sweep(swept), []
+    times, found = sweep(swept), []
     for index, recorded in enumerate(launches(report or swept)):
         launch = Launch(recorded.action)
         launch.companion = launches(second)[index] if second else None
@@ -92,7 +92,7 @@ def pairs(name: str, among: list[Case]) -> tuple[list[Pair], dict[Case, float]]:
     return found, alone
 
 
-def _sweep(name: str) -> dict[str, dict[int, float]]:
+def sweep(name: str) -> dict[str, dict[int, float]]:
     times: dict[str, dict[int, float]] = defaultdict(dict)
     with (REPORTS / f"{name}-sweep.csv").open() as file:
         for kernel, sms, microseconds in csv.reader(file):

@@ -108,6 +108,12 @@ def test_the_range_covers_a_long_block_wherever_it_starts():
     assert f"if it starts last, allow {found.result.fewest_sms_range[1]}" in found.view.findings[1].text
 
 
+def test_one_long_block_among_many_needs_few_sms():
+    case = sweeps.Case("long_block", launch("remedies", "long_block"), sweeps.sweep("remedies")["long_block"])
+    assert case.needs == 32 <= case.bound.fewest_sms <= 48
+    assert covers(case)
+
+
 def test_slowdown_is_given_for_every_multiple_of_eight():
     assert list(ANALYSIS.run(launch("scaling", "copy_wide")).result.slowdown) == list(range(8, 132, 8))
 

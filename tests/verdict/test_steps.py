@@ -5,7 +5,7 @@ import pytest
 from sassline.inputs.listed import Values
 from sassline_core.advice.kinds import KINDS
 from sassline_core.hardware.metrics import stock
-from sassline_core.host.registry import VERDICT
+from sassline_core.host.registry import INTEGER, VERDICT
 from sassline_core.launch.executed import by_pc
 from sassline_core.launch.samples import samples
 from support import edited
@@ -138,11 +138,36 @@ def test_too_few_samples_give_no_hot_spots():
         ("ladder-triton-columns", 2, "barriers", "tl.sum"),
         ("ladder-histogram", 2, "narrow_accesses", "float4"),
         ("ladder-rownorm", 0, "barriers", "__shfl_down_sync"),
+        ("ladder-nbody", 0, "division", "division and square roots take"),
+        ("ladder-scan", 0, "small_grid", "row to a warp or a block"),
+        ("remedies", 1, "data_reuse", "one address 256 times"),
     ],
 )
 def test_advice_is_in_the_words_of_the_kernels_language(report, index, cause, word):
     found = change(report, index, cause)
     assert word in found.advice and found.source
+
+
+@pytest.mark.parametrize("pair", ["sums", "passes", "copies", "halves"])
+def test_the_first_remedy_comes_true(pair):
+    before, after = (launch("remedies", f"{pair}_{when}") for when in ("before", "after"))
+    low, high = verdict(before).first.saves_pct_range
+    assert low <= 100 * (1 - after.seconds / before.seconds) <= high
+
+
+def test_the_packs_own_set_samples_stalls():
+    spot = verdict(launch("remedies", "long_block")).hot_spots[0]
+    assert spot.reason == "sleeping"
+    assert "__nanosleep" in (WORKLOADS / "remedies.cu").read_text().splitlines()[spot.source.line - 1]
+
+
+def test_a_long_loop_of_shuffles_is_not_taken_for_set_up():
+    assert [each.cause for each in verdict(launch("remedies", "long_block")).changes] == ["tail"]
+
+
+def test_integer_ops_in_an_intrinsic_count_on_the_users_line():
+    lines = INTEGER.run(launch("remedies", "long_block")).result.lines
+    assert {line.file.rpartition("/")[2] for line in lines} == {"remedies.cu"}
 
 
 def test_a_gather_is_promised_its_whole_saving_on_a_condition():

@@ -75,7 +75,7 @@ FILLS_DRAM_ON = 40
 PAIRS_FITTED, PULL_TO_GUESS, FOLDS, REACH = 1500, 0.1, 3, 2
 LEAST_FULL = 0.9
 """The training kernels load an SM's pipes, L2 and DRAM further than this."""
-SAVING_WEIGHT, PRIOR_WEIGHT = 5, 0.5
+SAVING_WEIGHT, PRIOR_WEIGHT = 2, 0.1
 """Against a point of a sweep: the error of a saving, and that of a launch's time before the model is told it."""
 
 

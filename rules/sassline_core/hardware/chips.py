@@ -125,7 +125,7 @@ CHIPS = {
         "Turing",
         {"tu102": "rtx2080ti titanrtx", "tu104": "t4 rtx2080", "tu106": "rtx2060 rtx2070"}
         | {"tu116": "gtx1660", "tu117": "gtx1630 gtx1650 t400 t600 t1000"},
-        Sm(32, 16, None, (32, 64), shared_step=256, reserved_shared=0),
+        Sm(32, 16, None, (32, 64), shared_step=256, reserved_shared=0, start_cycles=80),
         tensor.TURING,
         {"fp64": 4, "fp32": 128, "fp16": 256},
         _PAIRS,

@@ -27,6 +27,12 @@ class Sm(Record):
     shared_step: int = 128
     reserved_shared: int = KIB
     """Bytes that the driver adds to every block."""
+    start_cycles: int | None = None
+    """How often it can start a block, where reports show another rate than an H100's (`make score-chips`)."""
+
+    @property
+    def cycles_per_block(self) -> float:
+        return self.start_cycles or costs.SM_CYCLES_PER_BLOCK
 
     @property
     def max_shared(self) -> int:
@@ -41,6 +47,6 @@ _CLUSTER_FACTOR = 1.6
 """How much more slowly blocks start in clusters, measured on an H100."""
 
 
-def cycles_between_blocks(sms: int, clustered: bool) -> float:
+def cycles_between_blocks(sm: Sm, sms: int, clustered: bool) -> float:
     """How often one SM can be given a block, while all the others want one too."""
-    return max(costs.SM_CYCLES_PER_BLOCK, costs.GPU_CYCLES_PER_BLOCK * sms) * (_CLUSTER_FACTOR if clustered else 1)
+    return max(sm.cycles_per_block, costs.GPU_CYCLES_PER_BLOCK * sms) * (_CLUSTER_FACTOR if clustered else 1)

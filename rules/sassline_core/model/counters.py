@@ -107,7 +107,7 @@ def _busy(launch: Launch, grid: Grid, moved: Flow) -> dict[Part, float]:
     port = calibrated(launch, "sm_read") or costs.SM_READ_SHARE * launch.chip.memory.port_bytes
     hidden = {
         Part("sm_port", demand.READS, True): moved.read / port / launch.sms / clock / costs.SM_FULL,
-        Part(LAUNCH_RATE, demand.BLOCKS, True): grid.blocks / launch.sms * costs.SM_CYCLES_PER_BLOCK / clock,
+        Part(LAUNCH_RATE, demand.BLOCKS, True): grid.blocks / launch.sms * launch.chip.sm.cycles_per_block / clock,
         Part(LAUNCH_RATE, demand.BLOCKS, False): grid.blocks * costs.GPU_CYCLES_PER_BLOCK / clock,
     }
     if HOT_ATOMICS in busy:

@@ -202,7 +202,7 @@ class _Attribution:
     def _starting(self, lifetime: float) -> float:
         """The most slot-cycles that can pass while blocks wait to be started."""
         grid = self.grid
-        period = sm.cycles_between_blocks(grid.sms, grid.cluster_size > 0)
+        period = sm.cycles_between_blocks(self.shape.sm, grid.sms, grid.cluster_size > 0)
         first_wave = self.filled * self.per_sm * period
         refill = max(REFILL_CYCLES, self.per_sm * period - lifetime)
         return first_wave + (grid.blocks - self.filled) * refill
