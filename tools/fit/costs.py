@@ -52,7 +52,6 @@ ALONE = {
 RANGE = {
     "RANGE_POINTS": (3, "A saving's error range reaches these points each way."),
     "RANGE_SHARE": (0.25, "And this share of what is saved or of what is left, whichever is less."),
-    "REWRITE_RANGE_SHARE": (0.4, "The same for a rewrite, which authors take to different lengths."),
 }
 BESIDE = {
     "QUEUE_LATENCIES": (0.6, "The delay in the queues when they are half loaded, in L2 latencies."),
@@ -134,26 +133,19 @@ def errors_alone(cases):
 
 
 def fit_range():
-    """The narrowest range of that shape which holds the stated share of the savings that are shown."""
-    for step in changes():
+    """The narrowest range of that shape which holds the stated share of real steps. Planted flaws are easier."""
+    real = steps.ours("training").steps
+    for step in real:
         forget(step.before)
-    shown = [step for step in changes() if step.predicted]
+    shown = [step for step in real if step.predicted]
     off = np.array([abs(step.predicted - step.measured) for step in shown])
     spans = np.array([min(step.predicted, 100 - step.predicted) for step in shown])
 
-    is_rewrite = np.array([kinds.KINDS[step.named.cause].is_rewrite for step in shown])
-
-    # Real steps are fewer than planted flaws and harder to predict, so the two sets weigh the same.
-    is_real = np.array([".ncu-rep" in step.name for step in shown])
-    weights = np.where(is_real, 1 / is_real.sum(), 1 / (~is_real).sum())
-
     def pinball(constants):
-        beyond = off - constants[0] - np.where(is_rewrite, constants[2], constants[1]) * spans
-        return np.average(np.maximum(COVERAGE * beyond, (COVERAGE - 1) * beyond), weights=weights)
+        beyond = off - constants[0] - constants[1] * spans
+        return np.mean(np.maximum(COVERAGE * beyond, (COVERAGE - 1) * beyond))
 
-    best = minimize(
-        pinball, [guess for guess, _ in RANGE.values()], method="Powell", bounds=[(1, None), (0, 1), (0, 1)]
-    )
+    best = minimize(pinball, [guess for guess, _ in RANGE.values()], method="Powell", bounds=[(1, None), (0, 1)])
     vars(costs).update(zip(RANGE, map(float, best.x), strict=True))
 
 
@@ -249,7 +241,7 @@ def main():
             "Read from the reports of the training kernels.": read,
             "Fitted to their times alone on green contexts, and to what the training changes saved.": ALONE,
             "Fitted to their times in pairs.": BESIDE,
-            f"Fitted to hold {COVERAGE:.0%} of those savings.": RANGE,
+            f"Fitted to hold {COVERAGE:.0%} of the savings of the training ladders.": RANGE,
         }
     )
 

@@ -36,8 +36,7 @@ def saved_pct(kernel: Kernel, kind: Kind, proposal: Proposal) -> float:
 
 def error_range(kernel: Kernel, kind: Kind, form: str | None, pct: float) -> tuple[float, float]:
     """The least and the most to expect. A unit that was not measured may take the whole saving."""
-    share = costs.REWRITE_RANGE_SHARE if kind.is_rewrite else costs.RANGE_SHARE
-    error, shortest = costs.RANGE_POINTS + share * min(pct, 100 - pct), kernel.demand.fixed_seconds
+    error, shortest = costs.RANGE_POINTS + costs.RANGE_SHARE * min(pct, 100 - pct), kernel.demand.fixed_seconds
     if kind.keeps_floor(form) and (least := kernel.launch.once(floor)):
         shortest = max(shortest, ATTAINABLE * least.seconds)  # at the peak itself
     ceiling = 100 * (1 - shortest / kernel.launch.seconds)
