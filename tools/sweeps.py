@@ -69,6 +69,16 @@ def cases(swept: str, report: str | None = None, second: str | None = None) -> l
     return found
 
 
+def rungs() -> list[Case]:
+    """Of the ladders that were swept, whose rows name a launch by its index."""
+    names = sorted(path.name.removesuffix("-sweep.csv") for path in REPORTS.glob("ladder-*-sweep.csv"))
+    return [
+        Case(kernel, Launch(launches(name)[int(kernel.partition(":")[2])].action), times)
+        for name in names
+        for kernel, times in sweep(name).items()
+    ]
+
+
 def training() -> tuple[list[Case], list[Pair]]:
     """The cases, and the pairs."""
     found = {name: cases(name) for name in dict.fromkeys((*PAIRED, *SELF_PAIRED, "integer", "occupancy"))}

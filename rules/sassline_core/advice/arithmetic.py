@@ -1,5 +1,6 @@
 """Advice that replaces arithmetic with cheaper arithmetic."""
 
+from collections import Counter
 from functools import cache
 
 from sassline_core.advice.kernel import CODE, OPCODES, Kernel
@@ -11,7 +12,7 @@ from sassline_core.count.integer.roles import ADDRESS, DATA
 from sassline_core.count.integer.work import work_of
 from sassline_core.hardware.occupancy.calculator import fit
 from sassline_core.model.edits import Instructions, repeated
-from sassline_core.model.policies import FLOAT_ROUTINE, ROUTINE_DOUBLES, STEP
+from sassline_core.model.policies import FLOAT_ROUTINE, ROUTINE_DOUBLES, SHORTEST_ROUTINE, STEP
 from sassline_core.sass import opcodes
 from sassline_core.sass.flow import Flow
 from sassline_core.sass.listing import Listing
@@ -119,8 +120,13 @@ def _double_precision(kernel: Kernel) -> Proposal | None:
     spared = (1 - FLOAT_ROUTINE) * min(1.0, 2 * in_routines / max(1.0, sum(helpers.values())))
     removed = {**{at: spared * each for at, each in helpers.items()}, **flawed}
     demand = kernel.without(kernel.demand, removed, repeated("FFMA", count - (1 - FLOAT_ROUTINE) * in_routines))
-    if not kernel.counts.stands_in:  # a float takes one register where a double took two
+    if not kernel.counts.stands_in:
         each, shape = kernel.code.listing.once(Flow).accesses, kernel.shape
+        # A routine such as `exp` branches around its special cases.
+        branches = kernel.having(lambda opcode: opcode.startswith("BSSY"))
+        loops = Counter(map(kernel.loop, doubles))
+        demand = kernel.unrolled(demand, (at for at in branches if loops[kernel.loop(at)] >= SHORTEST_ROUTINE))
+        # A float takes one register where a double took two.
         freed = min(len({register for at in doubles for register in each[at].writes}) // 2, shape.registers // STEP)
         demand = demand.regridded(
             demand.blocks, 0, max(demand.blocks_per_sm, fit(shape._replace(registers=shape.registers - freed)).blocks)

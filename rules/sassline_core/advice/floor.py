@@ -47,12 +47,15 @@ def floor(launch: Launch) -> Floor | None:
 
 
 def _dram_needed(kernel: Kernel) -> float:
-    """Less what some change shows to be waste, and no more than reading and writing all that is allocated."""
+    """Less what some change shows to be waste, and no more than all that is allocated, and the stores to it."""
     now, allocated = kernel.demand.busy.get(DRAM), kernel.launch.value(ALLOCATED)
     proposals = kernel.launch.once(kinds.found).proposals.items()
     sure = (each.demand for cause, each in proposals if not kinds.KINDS[cause].remedy(each.form).reorders_data)
     shares = [after.busy[DRAM] / now for after in sure if after and now]
-    return min(1.0, *shares, 2 * allocated / kernel.flow.dram if allocated and kernel.flow.dram else 1.0)
+    if allocated and kernel.flow.dram:
+        written = kernel.launch.value(traffic.L2_WRITE)
+        shares.append((allocated + min(allocated, allocated if written is None else written)) / kernel.flow.dram)
+    return min([1.0, *shares])
 
 
 def _in_pipes(kernel: Kernel, is_integer: bool) -> float:

@@ -71,8 +71,10 @@ def _small_grid(kernel: Kernel) -> Proposal | None:
     # Threads that meet at a barrier share a result, and the parts of that take another launch to join.
     if items >= 2 and kernel.ran("BAR"):
         after = after._replace(fixed_seconds=2 * now.fixed_seconds)
-    form = "rows" if rows else "spread" if items < 2 else "split"
-    return Proposal(after, Blocks(grid.blocks, grid.sms, grid.slots, after.blocks), form)
+    evidence = Blocks(grid.blocks, grid.sms, grid.slots, after.blocks)
+    if rows:
+        return Proposal(after, evidence, "rows", {a.at: a.sectors for a in rows}, 0, kernel.having(bool))
+    return Proposal(after, evidence, "spread" if items < 2 else "split")
 
 
 def _rows(kernel: Kernel) -> list[Access]:

@@ -45,6 +45,12 @@ class Kernel:
         return self.counts.accesses or []
 
     @property
+    def wavefronts(self) -> float:
+        """All that L1 counted, or 0."""
+        counted = self.launch.once(traffic.levels).get("l1")
+        return counted.bytes / traffic.WAVEFRONT_BYTES if counted else 0
+
+    @property
     def loaded(self) -> Loaded:
         return self.code.listing.once(Loaded)
 
@@ -118,9 +124,7 @@ class Kernel:
 
     def accessing(self, demand: Demand, after: Sequence[Access], fetched: float = 1.0) -> Demand:
         """With other accesses in place of `accesses`, and with that share of the reads from L2."""
-        counted = self.launch.once(traffic.levels).get("l1")
-        wavefronts = counted.bytes / traffic.WAVEFRONT_BYTES if counted else 0
-        factors = edits.access_factors(self.flow, wavefronts, self.accesses, after, fetched)
+        factors = edits.access_factors(self.flow, self.wavefronts, self.accesses, after, fetched)
         if self.counts.stands_in:  # then the round trips were estimated from the bytes read
             factors[GLOBAL_MEMORY] = factors[READS]
         return demand.scaled(factors)
@@ -134,6 +138,12 @@ class Kernel:
                 share = sum(count * spared.get(at, 0) for at, count in blamed.items()) / sum(blamed.values())
                 factors[term] = 1 - share * (1 - explained / took)
         return demand.scaled(factors)
+
+    def unrolled(self, demand: Demand, obstacles: Iterable[int]) -> Demand:
+        """Once these instructions are gone from their loops, the compiler issues the loads of those ahead."""
+        waited, loops = self.blamed.get(GLOBAL_MEMORY, {}), set(filter(None, map(self.loop, obstacles)))
+        share = sum(count for at, count in waited.items() if self.loop(at) in loops) / (sum(waited.values()) or 1)
+        return demand.scaled({GLOBAL_MEMORY: 1 - share * (1 - 1 / policies.STEP)})
 
     @cached_property
     def blamed(self) -> dict[str, dict[int, float]]:

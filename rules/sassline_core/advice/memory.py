@@ -1,5 +1,8 @@
 """Advice on where in memory a warp's threads go."""
 
+import re
+from collections import defaultdict
+
 from sassline_core.advice.kernel import ACCESS_TOTALS, ACCESSES, CODE, Kernel
 from sassline_core.advice.proposal import Proposal
 from sassline_core.advice.record import Kind, Remedy
@@ -12,9 +15,11 @@ from sassline_core.launch.traffic import SECTOR_BYTES
 from sassline_core.model.demand import GLOBAL_MEMORY, HOT_ATOMICS, Demand
 from sassline_core.model.edits import repeated
 from sassline_core.model.policies import ABOUT_AS_MUCH, ENOUGH, WASTEFUL
+from sassline_core.sass.flow import Flow
 from sassline_core.sass.opcodes import ATOMIC, COPY, LOAD, STORE
 
 _WIDEST_BYTES = 16
+_OFFSET = re.compile(r"\+(-?0x\w+)\]")
 _SUBJECTS = {
     "loads": "Loads",
     "stores": "Stores",
@@ -201,10 +206,38 @@ class Width(Record):
 
 
 def _narrow_accesses(kernel: Kernel) -> Proposal | None:
+    return None if kernel.uses_mma else kernel.best(filter(None, (_across_a_warp(kernel), _within_a_thread(kernel))))
+
+
+def _within_a_thread(kernel: Kernel) -> Proposal | None:
+    """Loads of adjacent elements from one pointer become one load. L1 still delivers as many bytes."""
+    flow, by_pointer = kernel.code.listing.once(Flow), defaultdict(list)
+    for each in kernel.accesses:
+        if each.kind == LOAD and each.sectors and 0 < each.thread_bytes < _WIDEST_BYTES and not is_scattered(each):
+            pointer = tuple(flow.reads[each.at][register] for register in flow.accesses[each.at].addresses)
+            by_pointer[pointer, each.thread_bytes, _offset(kernel, each.at) // _WIDEST_BYTES].append(each.at)
+    runs = {
+        key: found
+        for key, found in by_pointer.items()
+        if len({_offset(kernel, at) for at in found}) * key[1] == _WIDEST_BYTES
+    }
+    if not runs:
+        return None
+    places = {at: kernel.code.warps[at] * (1 - 1 / len(found)) for found in runs.values() for at in found}
+    return Proposal(kernel.without(kernel.demand, places), Width(max(size for _, size, _ in runs)), None, places)
+
+
+def _offset(kernel: Kernel, at: int) -> int:
+    """The constant in an access's address."""
+    found = _OFFSET.search(kernel.code.listing.lines[at])
+    return int(found[1], 16) if found else 0
+
+
+def _across_a_warp(kernel: Kernel) -> Proposal | None:
     """Each thread takes 16 bytes at once: it loops less often or, if it has no loop, fewer threads run."""
     found, code = kernel.accesses, kernel.code
     flawed = {a.at: a for a in found if a.thread_bytes < _WIDEST_BYTES and _is_a_run(a)}
-    if not flawed or kernel.uses_mma:
+    if not flawed:
         return None
     often = max(a.requests for a in flawed.values()) * (1 - ABOUT_AS_MUCH)
     size = max(a.thread_bytes for a in flawed.values() if a.requests >= often)
@@ -234,7 +267,7 @@ def _is_a_run(found: Access) -> bool:
 NARROW_ACCESSES = Kind(
     "narrow_accesses",
     "Narrow accesses",
-    "Whole warps take adjacent elements of under 16 bytes",
+    "Whole warps, or one thread's loads, take adjacent elements of under 16 bytes",
     "16 bytes a thread: fewer requests, round trips and blocks",
     (CODE, ACCESSES),
     _narrow_accesses,

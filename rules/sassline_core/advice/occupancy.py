@@ -17,7 +17,9 @@ from sassline_core.hardware.sm import REGISTER_STEP
 from sassline_core.launch import residency
 from sassline_core.launch.executed import executed_code
 from sassline_core.launch.traffic import WAVEFRONT_BYTES
-from sassline_core.model.policies import ENOUGH, EVEN_WARPS, FREE_REGISTERS, WORTHWHILE_PCT
+from sassline_core.model.policies import ENOUGH, EVEN_WARPS, FREE_REGISTERS, WORKING_REGISTERS, WORTHWHILE_PCT
+from sassline_core.sass.flow import Flow
+from sassline_core.sass.loops import Loop
 from sassline_core.sass.opcodes import LOAD
 from sassline_core.sass.registers import access
 from sassline_core.sass.syntax import FILES
@@ -103,11 +105,21 @@ def _roomier(kernel: Kernel) -> list[Shape]:
 
 def _least_registers(kernel: Kernel) -> int:
     """That are unlikely to cost spills. Code that never ran can spill for free."""
-    used = kernel.shape.registers
+    used, held = kernel.shape.registers, 0
     if used > FREE_REGISTERS and (code := kernel.launch.once(executed_code)):
         ran = (line for line, warps in zip(code.listing.lines, code.warps, strict=True) if warps)
         used = min(used, len({register for line in ran for register in access(line).writes if register < FILES["UR"]}))
-    return min(kernel.shape.registers, max(FREE_REGISTERS, math.ceil(SPILLS_BELOW * used)))
+        held = _held_through(kernel, kernel.loop(code.warps.index(max(code.warps)))) + WORKING_REGISTERS
+    return min(kernel.shape.registers, max(FREE_REGISTERS, held, math.ceil(SPILLS_BELOW * used)))
+
+
+def _held_through(kernel: Kernel, loop: Loop | None) -> int:
+    """The registers that a loop reads before it writes them, such as a tile's sums."""
+    if loop is None:
+        return 0
+    flow, body = kernel.code.listing.once(Flow), set(loop.body)
+    read = (register for at in body for register, value in flow.reads[at].items() if flow.writer[value] not in body)
+    return sum(register < FILES["UR"] for register in set(read))
 
 
 def _least_shared(kernel: Kernel) -> int:

@@ -6,7 +6,7 @@ from sassline_core.advice.record import Kind, Remedy
 from sassline_core.base.records import Record
 from sassline_core.base.wording import percent
 from sassline_core.hardware.chips import Trait
-from sassline_core.model.demand import BARRIERS, GLOBAL_MEMORY
+from sassline_core.model.demand import BARRIERS, GLOBAL_MEMORY, WAVEFRONTS, Demand
 from sassline_core.model.policies import STEP
 from sassline_core.model.trips import waits
 from sassline_core.sass.flow import Flow
@@ -45,20 +45,25 @@ def _pipelining(kernel: Kernel) -> Proposal | None:
     else:
         now = next((len(batch) for batch in batches if main in batch), 1)
         is_staged = any(flow.accesses[at].base == "STS" for at in flow.consumers(main))
-        form, times = "copies" if is_staged else "unroll", min(iterations, STEP if is_staged or now <= 2 else 2)
+        form, times = "copies" if is_staged else "unroll", min(iterations, 2 if is_staged or now > 2 else STEP)
     left = 1 - share * (1 - 1 / times)
     # At the loop's barriers, warps wait for each other's loads.
     demand = kernel.demand.scaled({GLOBAL_MEMORY: left, BARRIERS: 1 if form == "unroll" else left})
-    if (
-        form == "copies" and Trait.ASYNC_COPIES in kernel.launch.chip.traits
-    ):  # which passes no register on its way to shared memory
-        stores = kernel.executed(at for at in flow.consumers(*places) if flow.accesses[at].base == "STS")
-        demand = kernel.without(
-            kernel.accessing(demand, [a.thinned(0) if a.at in stores else a for a in kernel.accesses]), stores
-        )
+    if form == "copies" and Trait.ASYNC_COPIES in kernel.launch.chip.traits:
+        demand = _as_copies(kernel, demand, set(map(kernel.loop, places)))
     modelled = kernel.demand.latency[GLOBAL_MEMORY] / kernel.warps / kernel.demand.curve.block_seconds
     evidence = Waiting(100 * share * (stalled or {}).get("memory", modelled), now, now and round(now * times))
     return Proposal(demand, evidence, form, places, 0)
+
+
+def _as_copies(kernel: Kernel, demand: Demand, loops: set[Loop | None]) -> Demand:
+    """`cp.async` passes no register on its way to shared memory, and so takes next to none of L1's wavefronts."""
+    flow = kernel.code.listing.once(Flow)
+    loads = {a.at for a in kernel.accesses if a.sectors and not a.writes and kernel.loop(a.at) in loops}
+    stores = kernel.executed(at for at in flow.consumers(*loads) if flow.accesses[at].base == "STS")
+    staging = {*stores, *loads.intersection(flow.feeding(*stores))}
+    spared = sum(a.lines + a.ideal_wavefronts for a in kernel.accesses if a.at in staging)
+    return kernel.without(demand, stores).scaled({WAVEFRONTS: 1 - spared / (max(spared, kernel.wavefronts) or 1)})
 
 
 def _can_run_ahead(kernel: Kernel, at: int) -> bool:

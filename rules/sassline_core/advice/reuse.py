@@ -11,7 +11,7 @@ from sassline_core.advice.tiles import Reads, larger_tiles
 from sassline_core.hardware.metrics import stock
 from sassline_core.launch.accesses import Access
 from sassline_core.launch.traffic import SECTOR_BYTES
-from sassline_core.model.demand import DRAM, GLOBAL_MEMORY
+from sassline_core.model.demand import DRAM
 from sassline_core.model.policies import ABOUT_AS_MUCH, REUSED, STEP, WASTEFUL
 from sassline_core.sass.flow import Flow
 from sassline_core.sass.graph import closure
@@ -64,9 +64,13 @@ def _one_pass(kernel: Kernel) -> Iterator[Proposal]:
         whole = [each for each, sectors in zip(loops, moved, strict=True) if sectors >= ABOUT_AS_MUCH * max(moved)]
         again.update({a.at: a.requests for each in whole[1:] for a in each})
         count = max(count, len(whole))
-    if again and _fits_on_chip(kernel, again):
+    form = "passes"
+    if again and not _fits_on_chip(kernel, again):  # then only loops that store nothing can be spared, by merging
+        storing = {kernel.loop(a.at) for a in kernel.accesses if a.sectors and a.writes}
+        form, again = "merge", {at: n for at, n in again.items() if kernel.loop(at) not in storing}
+    if again:
         after = [a.thinned(0) if a.at in again else a for a in kernel.accesses]
-        yield Proposal(kernel.without(kernel.accessing(kernel.demand, after), again), Reads(count), "passes", again, 0)
+        yield Proposal(kernel.without(kernel.accessing(kernel.demand, after), again), Reads(count), form, again, 0)
 
 
 def _fits_on_chip(kernel: Kernel, again: dict[int, float]) -> bool:
@@ -99,11 +103,8 @@ def _accumulators(kernel: Kernel) -> Iterator[Proposal]:
         fewer = {at: n * (1 - 1 / times) for at, n in kernel.executed(reloads).items()}
         after = [a.thinned(1 / times) if a.at in fewer else a for a in kernel.accesses]
         demand = kernel.relieved(kernel.without(kernel.accessing(kernel.demand, after), fewer), dict.fromkeys(fewer, 1))
-        # The store may alias the loop's loads, and without it the compiler issues those ahead.
-        waited, loops = kernel.blamed.get(GLOBAL_MEMORY, {}), {loop for loop, _ in stores}
-        share = sum(n for at, n in waited.items() if kernel.loop(at) in loops) / (sum(waited.values()) or 1)
-        demand = demand.scaled({GLOBAL_MEMORY: 1 - share * (1 - 1 / STEP)})
-        yield Proposal(demand, Reads(times), "accumulator", places, 0)
+        # A store may alias the loop's loads.
+        yield Proposal(kernel.unrolled(demand, places), Reads(times), "accumulator", places, 0)
 
 
 _SHARE_INPUTS = "neighbouring outputs read the same inputs"
@@ -142,6 +143,10 @@ DATA_REUSE = Kind(
             "Keep the data in registers or shared memory between the loops, or merge them into one pass.",
             "Load the whole row in one block, or merge the loops into one pass.",
             "they take the same elements",
+        ),
+        "merge": Remedy(
+            "Merge the loops that only reduce into one pass, as with a running maximum or Welford's variance.",
+            condition="they take the same elements",
         ),
         "accumulator": Remedy("Keep the value in a local variable, and store it once after the loop."),
     },

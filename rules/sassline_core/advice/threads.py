@@ -11,7 +11,7 @@ from sassline_core.base.wording import percent
 from sassline_core.launch.launch import Launch
 from sassline_core.model.demand import ATOMICS, GLOBAL_MEMORY
 from sassline_core.model.edits import repeated
-from sassline_core.model.policies import FEW_ITEMS, STEP
+from sassline_core.model.policies import FEW_ITEMS, FEW_LOADS, FEW_SHUFFLES, MUCH_SET_UP_PCT, STEP
 from sassline_core.sass.flow import Flow
 from sassline_core.sass.opcodes import ATOMIC, GLOBAL_ACCESSES
 
@@ -51,16 +51,15 @@ def _work_per_thread(kernel: Kernel) -> Proposal | None:
         return None
     main = max(loads, key=loads.__getitem__)
     loop, items, overhead = kernel.loop(main), loads[main] / kernel.warps, kernel.launch.once(set_up)
-    if items <= FEW_ITEMS:
+    shuffles = by_mnemonic(kernel, overhead)["SHFL"] / kernel.warps
+    if items <= FEW_ITEMS and sum(loads.values()) <= FEW_LOADS * kernel.warps and shuffles <= FEW_SHUFFLES:
         form, times = None, min(STEP, int(kernel.grid.waves))
-        # Combining takes a step for each halving of the block. A longer loop is the kernel's work.
-        overhead = {at: n for at, n in overhead.items() if n <= 2 * math.log2(2 * kernel.shape.threads) * kernel.warps}
     elif loop and by_mnemonic(kernel, kernel.executed(loop.body))["SHFL"]:
         form, times = "in_loop", STEP
         overhead = {at: count for at, count in overhead.items() if kernel.loop(at) is loop}
     else:
         return None
-    if times < 2 or 2 * (pct := kernel.share_pct(overhead.values())) <= 100:
+    if times < 2 or (pct := kernel.share_pct(overhead.values())) < MUCH_SET_UP_PCT:
         return None
     gone = 1 - 1 / times
     after = [a.thinned(1 - gone) if a.at in overhead else a for a in kernel.accesses]
@@ -75,13 +74,13 @@ def _work_per_thread(kernel: Kernel) -> Proposal | None:
 WORK_PER_THREAD = Kind(
     "work_per_thread",
     "Little work per thread",
-    "Threads load a few values, and most instructions set them up or combine their results",
+    "Threads load a few values, and many instructions set them up or combine their results",
     f"The same data over up to {STEP} times fewer threads or iterations",
     (CODE, ACCESSES),
     _work_per_thread,
     {
         None: Remedy(
-            "Give each thread {times} times the elements, in a grid-stride loop before anything is combined.",
+            "Give each thread {times} times the elements, before anything is combined: a grid-stride loop, or fewer threads a row.",
             "Use {times} times the block size with the same num_warps, or loop over several blocks in each program.",
         ),
         "in_loop": Remedy(

@@ -23,7 +23,7 @@ _SENTENCES = {
     "shared": "Threads read each byte that L1 holds {times}.",
     "tile": "L2 delivers {times} the bytes that come from DRAM.",
     "order": "DRAM moves {times} the memory that the program has allocated.",
-    "passes": "Loops pass over the same array {times}.",
+    **dict.fromkeys(("passes", "merge"), "Loops pass over the same array {times}."),
     "accumulator": "A loop stores to one address {times}.",
 }
 

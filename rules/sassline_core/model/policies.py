@@ -23,6 +23,8 @@ REUSED = 2.2  # bytes read from a level of memory over the bytes that enter it; 
 MATRIX_OPS_PER_BYTE = 16  # of DRAM traffic; a dot product or a GEMV has under 1
 SHORT_STEP = 40  # instructions between two barriers of a tree in shared memory
 FEW_ITEMS = 4  # loads by one instruction of a thread that has no loop to speak of
+FEW_LOADS, FEW_SHUFFLES = 16, 40  # of such a thread in all; a reduction takes 5 shuffles for each value
+MUCH_SET_UP_PCT = 40  # of the instructions
 DEBUG_MOVES = 0.01  # of the instructions, that move a register to itself
 
 # How far a change goes.
@@ -30,12 +32,11 @@ STEP = 4  # times the outputs, the items or the loads in flight of a thread
 MOST_ACCUMULATORS = 32768  # of a block: half of an SM's registers
 MOST_COMBINED = 256  # updates that one atomic stands for
 FREE_REGISTERS = 32  # with these an SM of any chip is full
+WORKING_REGISTERS = 16  # that a loop needs beside those that it holds throughout
 USUAL_THREADS = (256, 128, 64)  # of a block
 ENOUGH = 0.9  # of the largest saving: a smaller cut that gives this much is the one to ask for
-ROUTINE_DOUBLES, FLOAT_ROUTINE = (
-    40,
-    1 / 3,
-)  # the FP64 instructions of a routine like `sin`, and `sinf`'s length over its
+ROUTINE_DOUBLES, SHORTEST_ROUTINE = 40, 12  # the FP64 instructions of a routine like `sin`, and of `exp`
+FLOAT_ROUTINE = 1 / 3  # the length of `sinf` over that of `sin`
 DRAIN_WAVES = 0.08  # however small the blocks, the SMs end apart by this much of a wave of the present ones
 
 # What is assumed where the report does not tell.
