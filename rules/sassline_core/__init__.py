@@ -1,3 +1,3 @@
 """The analyses. They run in ncu's embedded Python 3.10, so they import only what it has (docs/architecture.md)."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

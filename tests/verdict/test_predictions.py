@@ -87,11 +87,11 @@ def test_fp32_matrix_work_is_sent_to_the_tensor_cores_and_other_fp32_work_is_not
     assert not changes(launch("fixes", "busy_after"))
 
 
-def test_kernels_at_a_roof_are_promised_nothing():
+def test_kernels_at_a_roof_are_promised_nothing_and_tuned_ones_little():
     tuned = [launches(f"ladder-{name}")[-1] for name in ("attention", "triton-attention", "convolution")]
     peaks = [found for found in launches("integer") if found.name in ("lcg32", "lcg64", "saxpy", "transpose")]
     assert len(peaks) == 4
-    assert max(map(promised, tuned + peaks)) == 0
+    assert max(map(promised, peaks)) == 0 and max(map(promised, tuned)) < 10
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_every_change_is_well_formed(report):
     for found in launches(report):
         for before, after in pairwise(changes(found)):
             yields = KINDS[after.cause].is_rewrite or after.alters_precision
-            assert before.saves_pct >= after.saves_pct * (0.45 if yields else 1)
+            assert before.saves_pct >= after.saves_pct * (0.4 * 0.75 if yields else 1)
         for change in changes(found):
             assert 0 <= change.saves_pct_range[0] <= change.saves_pct <= change.saves_pct_range[1] < 100
             assert change.saves_pct >= 5

@@ -140,6 +140,9 @@ def test_too_few_samples_give_no_hot_spots():
         ("ladder-rownorm", 0, "barriers", "__shfl_down_sync"),
         ("ladder-nbody", 0, "division", "division and square roots take"),
         ("ladder-scan", 0, "small_grid", "row to a warp or a block"),
+        ("ladder-cross-entropy", 1, "data_reuse", "running maximum"),
+        ("ladder-kmeans", 1, "narrow_accesses", "float4"),
+        ("ladder-spmv", 2, "work_per_thread", "fewer threads a row"),
         ("remedies", 1, "data_reuse", "one address 256 times"),
     ],
 )
@@ -155,6 +158,23 @@ def test_the_first_remedy_comes_true(pair):
     assert low <= 100 * (1 - after.seconds / before.seconds) <= high
 
 
+def test_a_second_read_that_merging_would_spare_is_left_out_of_the_floor():
+    two_passes, *_, one_pass = launches("ladder-cross-entropy")[1:]
+    assert verdict(two_passes).dram_waste_pct == pytest.approx(50, abs=3)
+    assert 0.85 < verdict(two_passes).floor_seconds / one_pass.seconds < 1
+
+
+def test_an_fp64_routine_is_seen_to_hold_its_loops_loads_back():
+    doubles, floats = launches("ladder-cross-entropy")[:2]
+    saved = 100 * (1 - floats.seconds / doubles.seconds)
+    assert change("ladder-cross-entropy", 0, "double_precision").saves_pct == pytest.approx(saved, abs=20)
+
+
+def test_no_cut_takes_the_registers_that_the_hottest_loop_holds():
+    """By its source, a thread holds 4 points of 32 features, and the next step in occupancy leaves 128 registers."""
+    assert "occupancy" not in [each.cause for each in verdict(launches("ladder-kmeans")[5]).changes]
+
+
 def test_the_packs_own_set_samples_stalls():
     spot = verdict(launch("remedies", "long_block")).hot_spots[0]
     assert spot.reason == "sleeping"
@@ -166,7 +186,7 @@ def test_a_long_loop_of_shuffles_is_not_taken_for_set_up():
 
 
 def test_integer_ops_in_an_intrinsic_count_on_the_users_line():
-    lines = INTEGER.run(launch("remedies", "long_block")).result.lines
+    lines = INTEGER.run(launch("remedies", "long_block")).result.source_lines
     assert {line.file.rpartition("/")[2] for line in lines} == {"remedies.cu"}
 
 

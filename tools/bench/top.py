@@ -11,7 +11,7 @@ from pathlib import Path
 PROGRAM = Path(__file__).resolve().parents[2] / "fixtures" / "workloads" / "pytorch" / "gpt2_step.py"
 OPTIONS = ("--clock-control", "none", "--profile-from-start", "off", "-f")
 MOST_RATIO = 0.5
-# The first pays for reading PyTorch from disk. It alone collects origins.
+# Only the first collects origins.
 COMMANDS = {
     "top": (sys.executable, "-m", "sassline", "profile", "--top", "90"),
     "stock": ("ncu", "--set", "roofline"),
@@ -35,6 +35,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", metavar="FOLDER", help="for the reports and logs")
     keep = parser.parse_args().keep
+    # Otherwise the first would pay for reading PyTorch from disk, and for what cuDNN compiles and caches.
+    subprocess.run([sys.executable, PROGRAM], check=True, capture_output=True)
     with tempfile.TemporaryDirectory() as folder:
         ours, stock = (measure(name, keep or folder) for name in COMMANDS)
     print(f"ratio {ours / stock:.2f}, for a target of {MOST_RATIO}")

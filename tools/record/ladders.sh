@@ -1,19 +1,11 @@
 #!/usr/bin/env bash
 # Records the optimisation ladders with stock ncu, a report each. Arguments name some of them; the default is all.
-# `fresh` stands for those in fresh.json. With SWEEP=1 each CUDA ladder is also timed on green contexts.
+# With SWEEP=1 each CUDA ladder is also timed on green contexts.
 set -euo pipefail
 root=$PWD dest=$(realpath "${DEST:-fixtures/reports}")
 mkdir -p /tmp/w && cp -r fixtures/workloads/{ladders/.,sweep.cuh} /tmp/w && cd /tmp/w
-(($#)) || set -- attention columns convolution gemm histogram nbody rownorm scan stencil pairs debug_build \
-    triton_attention triton_columns triton_convolution triton_scan fresh
-names=()
-for name; do
-    if [[ $name == fresh ]]; then
-        names+=(cross_entropy edit_distance gemv_int4 kmeans spmv triton_linear triton_norm_backward)
-    else
-        names+=("$name")
-    fi
-done
+names=("$@")
+(($#)) || for file in *.cu triton_*.py; do names+=("${file%.*}"); done
 
 # `--set full` without PM sampling, which is large, and with the counters that `--set sassline` adds.
 options=(--import-source yes --clock-control none --apply-rules no --profile-from-start off)

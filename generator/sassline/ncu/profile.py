@@ -4,8 +4,10 @@ import os
 import signal
 import subprocess
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -99,7 +101,8 @@ def with_pack(ncu: Ncu, settings: Settings, command: Command) -> Iterator[Profil
         folder = scratch / "pack"
         pack_folder.write(folder, pack.contents(ncu.version, Settings()))
         folders = [folder, *_default_folders(ncu)]
-        pack.check(ncu, folder, ncu.loaded("sections", folders), ncu.loaded("rules", folders))
+        with ThreadPoolExecutor() as threads:  # ncu can take seconds to start
+            pack.check(ncu, folder, *threads.map(partial(ncu.loaded, folders=folders), ("sections", "rules")))
         environment = {**os.environ, ENVIRONMENT_VARIABLE: encode(settings)}
         yield Profiler(ncu.version, [str(ncu.path), *folder_options(folders)], environment, scratch, target, given)
 

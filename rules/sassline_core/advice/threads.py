@@ -80,7 +80,8 @@ WORK_PER_THREAD = Kind(
     _work_per_thread,
     {
         None: Remedy(
-            "Give each thread {times} times the elements, before anything is combined: a grid-stride loop, or fewer threads a row.",
+            "Give each thread {times} times the elements before any are combined: a grid-stride loop, or fewer "
+            "threads a row.",
             "Use {times} times the block size with the same num_warps, or loop over several blocks in each program.",
         ),
         "in_loop": Remedy(
