@@ -33,7 +33,7 @@ def _pipelining(kernel: Kernel) -> Proposal | None:
     trips = {batch[-1]: float(max(code.warps[at] for at in batch)) for batch in batches}
     waited = kernel.blamed.get(GLOBAL_MEMORY) or ({} if kernel.copies_asynchronously else trips)
     places = {at: count for at, count in waited.items() if count and _can_run_ahead(kernel, at)}
-    if not places or 2 * kernel.grid.blocks < kernel.grid.sms:
+    if not places:
         return None
     main, share = max(places, key=places.__getitem__), sum(places.values()) / sum(waited.values())
     loop = kernel.loop(main)
