@@ -9,7 +9,7 @@ from sassline_core.advice.record import Kind, Remedy
 from sassline_core.base.records import Record
 from sassline_core.base.wording import listed, percent
 from sassline_core.count.integer.roles import ADDRESS, DATA
-from sassline_core.count.integer.work import work_of
+from sassline_core.count.integer.work import Work, work_of
 from sassline_core.hardware.occupancy.calculator import fit
 from sassline_core.model.edits import Instructions, repeated
 from sassline_core.model.policies import FLOAT_ROUTINE, ROUTINE_DOUBLES, SHORTEST_ROUTINE, STEP
@@ -21,6 +21,8 @@ from sassline_core.sass.opcodes import row
 # What nvcc 13.0 emits for sm_90.
 _BY_A_CONSTANT = "IMAD.HI SHF IMAD"
 _BY_A_WIDE_CONSTANT = "IMAD.WIDE " * 5 + "IMAD IMAD IADD3 IADD3 IADD3 SHF SHF"
+_TEST_FOR_32_BITS = "BSSY LOP3 ISETP BRA MOV MOV BSYNC"
+"""With which a 64-bit division takes its short way."""
 _EXACT_QUOTIENT = "FCHK FFMA FFMA FFMA FFMA BSSY BRA BSYNC"
 """In `a / b`, beyond the reciprocal and the product."""
 _EXACT_ROOT = "IADD3 ISETP FMUL FMUL FFMA FFMA BSSY BRA BSYNC"
@@ -62,10 +64,13 @@ def _division(kernel: Kernel) -> Proposal | None:
         return Proposal(kernel.without(kernel.demand, {}, exact), evidence, "float", floats | roots, pct)
     added = []
     for at, count in integers.items():
-        is_wide = any(operation.width == "int64" for operation in work.operations.get(at, ()))
-        added += repeated(_BY_A_WIDE_CONSTANT if is_wide and kernel.ran("CALL") else _BY_A_CONSTANT, count)
+        added += repeated(_BY_A_WIDE_CONSTANT if _is_wide(work, at) and kernel.ran("CALL") else _BY_A_CONSTANT, count)
     found = _replacing(kernel, removed if integers else {}, added, "Dividing by a variable takes {}.")
     return found and found._replace(form="integer", places=integers)
+
+
+def _is_wide(work: Work, at: int) -> bool:
+    return any(operation.width == "int64" for operation in work.operations.get(at, ()))
 
 
 def _exact_roots(kernel: Kernel) -> dict[int, float]:
@@ -193,8 +198,11 @@ BIT_COUNTS = Kind(
 
 
 def _wide_indices(kernel: Kernel) -> Proposal | None:
-    high = kernel.executed(kernel.code.listing.once(_high_words))
-    return _replacing(kernel, high, (), "The high words of indices and loop bounds take {}.")
+    high, work = kernel.executed(kernel.code.listing.once(_high_words)), kernel.code.listing.once(work_of)
+    tests = sum(count for at, count in kernel.executed(work.divisions).items() if _is_wide(work, at))
+    return _replacing(
+        kernel, high, repeated(_TEST_FOR_32_BITS, -tests), "The high words of indices and loop bounds take {}."
+    )
 
 
 def _high_words(listing: Listing) -> list[int]:

@@ -13,7 +13,7 @@ from sassline_core.hardware.sm import MAX_REGISTERS
 from sassline_core.launch.accesses import Access
 from sassline_core.launch.traffic import SECTOR_BYTES, WAVEFRONT_BYTES
 from sassline_core.model.demand import BARRIERS, DEPENDENCIES, GLOBAL_MEMORY, SHARED_MEMORY
-from sassline_core.model.policies import MOST_ACCUMULATORS, REUSED, STEP
+from sassline_core.model.policies import MOST_ACCUMULATORS, REUSED, STEP, USUAL_THREADS
 from sassline_core.sass import opcodes
 from sassline_core.sass.flow import Flow
 from sassline_core.sass.opcodes import STORE, TENSOR, row
@@ -67,6 +67,15 @@ def larger_tiles(kernel: Kernel) -> Iterator[Proposal]:
     if is_beyond_l1 and not tile.is_in_l2:
         return
     shape, sums = kernel.shape, _sums(kernel, arithmetic)
+    if not is_beyond_l1 and not kernel.uses_mma and shape.threads >= STEP * USUAL_THREADS[0]:
+        # The block is as large as blocks get, so it keeps its tile, with fewer threads.
+        found = _tiled(
+            kernel, _Tile(arithmetic, {a.at for a in near}, False), STEP, Reads(in_shared), "registers", near
+        )
+        fewer = shape._replace(threads=shape.threads // STEP, registers=shape.registers + (STEP - 1) * sums)
+        yield found._replace(
+            demand=(found.demand or kernel.demand).regridded(kernel.grid.blocks, fewer.warps, fit(fewer).blocks)
+        )
     for times in (2, STEP):
         if times * sums * shape.threads <= MOST_ACCUMULATORS and kernel.grid.blocks >= times * kernel.grid.sms:
             named = (Reads(in_l2), "tile", far) if is_beyond_l1 else (Reads(in_shared), "registers", near)
