@@ -23,6 +23,11 @@ def test_the_estimates_are_near_the_measured_needs_and_seldom_cost_15_percent(re
     assert found.too_slow <= 1 and found.worst_slowdown < 1.2 and found.mean_error < 7.5
 
 
+def test_the_estimates_hold_on_the_ladders_rungs():
+    found = score(sweeps.rungs())
+    assert found.close >= 10 and found.scalable == 13 and found.too_slow <= 1
+
+
 def test_one_pass_errs_toward_more_sms():
     cases = sweeps.cases("scaling-validation", "scaling-validation-quick")
     assert score(cases).worst_slowdown <= 1.15

@@ -213,8 +213,15 @@ def test_an_unknown_opcode_is_counted_and_named():
     assert any("NEWOP.X" in finding.text for finding in outcome.view.findings)
 
 
+def test_a_report_without_code_is_not_blamed_on_the_reader():
+    gap = ANALYSIS.run(launches("libraries")[0]).missing[0]
+    assert "holds no code" in gap.reason and "--reader" not in gap.collect_with
+
+
 def test_a_reader_without_the_architecture_falls_back_to_opcodes():
-    outcome = ANALYSIS.run(Launch(Respelled(launch("integer", "popcount").action, lambda line: "???")))
+    unreadable = Launch(Respelled(launch("integer", "popcount").action, lambda line: "???"))
+    unreadable.module = b"a binary that the report holds"
+    outcome = ANALYSIS.run(unreadable)
     assert (outcome.result.binds, outcome.result.total_ops) == ("xu", None)
     assert "--reader" in outcome.missing[0].collect_with
 

@@ -42,6 +42,7 @@ ALONE = {
     "REFILL_CYCLES": (400, "From the end of a block to the start of the next in its slot."),
     "SLOWEST_WARP_CYCLES": (15, "What each warp adds to a block, which lasts until its slowest one ends."),
     "SM_CYCLES_PER_BLOCK": (95, "How often one SM can start a block."),
+    "DRAIN_WAVES": (0.1, "However small the blocks, the SMs end apart by this much of a wave of the present ones."),
     "WAITING_ORDER": (2.3, "How sharp the knee to the shared units is, for a block that only waits for memory."),
     "WORKING_ORDER": (3.2, "The same for one that never does."),
     "SM_ORDER": (7, "How sharp the knee to an SM's own units is."),

@@ -37,7 +37,7 @@ def as_if_alone(pair):
 
 def measured_speeds(found, alone):
     """For each ordered pair of cases and each split, their speeds against the whole GPU."""
-    speeds = defaultdict(dict)
+    speeds = defaultdict[object, dict[object, object]](dict)
     for both, sms, seconds in found:
         each = tuple(alone[case] / time for case, time in zip(both, seconds, strict=True))
         speeds[both][sms], speeds[both[::-1]][sms[::-1]] = each, each[::-1]

@@ -8,7 +8,7 @@ from sassline.render.drawing.files import figure
 from sassline_core.hardware.units import UNITS
 from sassline_core.model import scaling
 from tools.recorded import ROOT
-from tools.sweeps import UNSEEN, WHOLE, cases, training
+from tools.sweeps import UNSEEN, WHOLE, cases, rungs, training
 
 CLOSE_SMS, SCALABLE_SMS, TOO_SLOW = 16, 112, 1.15
 
@@ -61,7 +61,7 @@ def chart(by_gpu):
 def main():
     unseen, name = {gpu: cases(name) for gpu, name in UNSEEN.items()}, "scaling-validation"
     for gpu, found in unseen.items():
-        off = [abs(by / case.slowdown_on(sms) - 1) for case in found for sms, by in case.bound.slowdown.items()]
+        off = [abs(by / case.slowdown_on(sms) - 1) for case in found for sms, by in (case.bound.slowdown or {}).items()]
         print(f"{gpu}, {len(found)} unseen: {score(found)}")
         print(f"  by throughput: {score(found, by_throughput)}")
         print(f"  the range holds {sum(map(covers, found))}; the slowdown is {median(off):.1%} off at the median")
@@ -71,6 +71,7 @@ def main():
                     f"  {case.name} needs {case.needs}, gets {by_model(case)}: {case.slowdown_on(by_model(case)):.2f}x"
                 )
     for label, found in {
+        "unseen rungs": rungs(),
         "training": training()[0],
         name: cases(name),
         f"{name}, refined": cases(name, second=f"{name}-32sms"),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sassline.inputs.reader import read_launches
 from sassline_core.host.registry import VERDICT
+from sassline_core.launch.launch import Launch
 from tools.recorded import WORKLOADS, launches
 
 COSTLY_PCT, FREE_PCT, NEAR_THE_FLOOR = 10, 5, (0.7, 1.02)
@@ -18,8 +19,8 @@ LADDERS = ("training", "held_out")
 class Step(NamedTuple):
     name: str
     causes: list[str]
-    before: object
-    after: object
+    before: Launch
+    after: Launch
 
     @property
     def measured(self):

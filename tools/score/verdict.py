@@ -10,6 +10,7 @@ from sassline.inputs.reader import read_launches
 from sassline.render.drawing import files
 from sassline.render.drawing.chart import COLOURS, QUIET, Axis, Bar, Chart, Key, Line, Point, Style
 from sassline_core.host.registry import VERDICT
+from sassline_core.launch.launch import Launch
 from tools.recorded import FIXTURES, ROOT, WORKLOADS, launches
 
 SETS = ("fixes-training", "fixes", "fixes-held-out")
@@ -21,8 +22,8 @@ IMAGES = ROOT / "docs" / "images"
 class Pair(NamedTuple):
     name: str
     flaws: list[str]
-    before: object
-    after: object
+    before: Launch
+    after: Launch
 
     @property
     def measured(self):
@@ -39,7 +40,7 @@ def pairs(name):
 
 
 def changes(launch):
-    return VERDICT.run(launch).result.changes
+    return launch.once(VERDICT.measure)[0].changes
 
 
 def planted(pair, launch):

@@ -8,6 +8,7 @@ from sassline_core.advice.proposal import Proposal
 from sassline_core.advice.record import Kind, Remedy
 from sassline_core.base.records import Record
 from sassline_core.base.wording import counted, percent
+from sassline_core.hardware import costs
 from sassline_core.hardware.chips import WARP_SIZE
 from sassline_core.hardware.occupancy import causes
 from sassline_core.hardware.occupancy.calculator import Shape, fit
@@ -149,7 +150,7 @@ def _tail(kernel: Kernel) -> Proposal | None:
         now.blocks_per_sm * math.ceil(grid.waves) if grid.waves > 1 else math.ceil(grid.blocks / now.sms)
     )
     after = now.regridded(in_waves)._replace(long_blocks=0.0)
-    drain = policies.DRAIN_WAVES / max(1, grid.waves) * (after.seconds - now.fixed_seconds)
+    drain = costs.DRAIN_WAVES / max(1, grid.waves) * (after.seconds - now.fixed_seconds)
     even = evenness(grid.blocks, grid.sms)
     form = causes.UNEVEN_BLOCKS if 1 - 1 / imbalance > 1 - even + policies.UNEVEN_BLOCKS else causes.TAIL
     if grid.slots < grid.sms * fit(kernel.shape).blocks and grid.cluster_size:

@@ -41,6 +41,8 @@ SLOWEST_WARP_CYCLES = 24.6
 """What each warp adds to a block, which lasts until its slowest one ends."""
 SM_CYCLES_PER_BLOCK = 95.7
 """How often one SM can start a block."""
+DRAIN_WAVES = 0.127
+"""However small the blocks, the SMs end apart by this much of a wave of the present ones."""
 WAITING_ORDER = 2.29
 """How sharp the knee to the shared units is, for a block that only waits for memory."""
 WORKING_ORDER = 3.44

@@ -37,7 +37,6 @@ USUAL_THREADS = (256, 128, 64)  # of a block
 ENOUGH = 0.9  # of the largest saving: a smaller cut that gives this much is the one to ask for
 ROUTINE_DOUBLES, SHORTEST_ROUTINE = 40, 12  # the FP64 instructions of a routine like `sin`, and of `exp`
 FLOAT_ROUTINE = 1 / 3  # the length of `sinf` over that of `sin`
-DRAIN_WAVES = 0.08  # however small the blocks, the SMs end apart by this much of a wave of the present ones
 
 # What is assumed where the report does not tell.
 BYTES_PER_TRIP = 256  # one 8-byte load in flight for each thread

@@ -217,7 +217,8 @@ def _gaps(launch: Launch, counted: Tally | None, by_level: dict[str, MemoryUse |
             gaps.append(Missing(KEY, f"{unknown}: the report has no {metrics.THREADS_BY_PC.name}"))
         elif (by_pc := launch.action.metric_by_name(metrics.WARPS_BY_PC.name)) and by_pc.has_correlation_ids():
             reader = "sassline report --reader PATH_OF_THE_NCU_THAT_RECORDED_IT FILE"
-            gaps.append(Missing(KEY, f"{unknown}: this reader cannot disassemble the kernel's operands", reader))
+            unread = Missing(KEY, f"{unknown}: this reader cannot disassemble the kernel's operands", reader)
+            gaps.append(unread if launch.module else Missing(KEY, f"{unknown}: the report holds no code", COLLECT))
         else:
             gaps.append(Missing(KEY, f"{unknown}: the counts are by opcode, without operands", COLLECT))
     if absent := [
