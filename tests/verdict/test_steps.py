@@ -13,7 +13,7 @@ from tools.recorded import WORKLOADS, launch, launches
 from tools.score import steps
 from tools.score.steps import verdict
 
-LADDERS = sorted(path.name.partition(".")[0] for path in (WORKLOADS.parent / "reports").glob("ladder-*"))
+LADDERS = sorted(path.name.partition(".")[0] for path in (WORKLOADS.parent / "reports").glob("ladder-*.xz"))
 
 
 def said(found):
@@ -35,13 +35,17 @@ def test_the_authors_change_is_named_and_its_saving_comes_true(name):
     assert found["median_error_with_misses"] < 10
     assert found["in_range"] >= 0.6 * found["estimated"]
     assert found["finished_promised"] == 0
-    assert found["floors_near"] >= 5
+    assert found["floors_near"] >= 0.8 * found["ladders"]
 
 
-def test_only_the_step_that_also_shrinks_its_grid_gains_nothing_where_it_was_promised():
+def test_only_steps_that_bring_another_flaw_gain_nothing_where_they_were_promised():
     free = [step for name in steps.LADDERS for step in steps.ours(name).steps if step.measured < steps.FREE_PCT]
     assert len(free) > 15
-    assert [step.name for step in free if step.predicted >= 10] == ["ladder-triton-columns.ncu-rep:0"]
+    assert [step.name for step in free if step.predicted >= 10] == [
+        "ladder-triton-columns.ncu-rep:0",  # a grid of 64 blocks
+        "ladder-gemv-int4.ncu-rep:2",  # bank conflicts
+        "ladder-spmv.ncu-rep:1",  # a warp for rows of 24 entries
+    ]
 
 
 @pytest.mark.parametrize("report", [*LADDERS, "integer", "fixes", "everyday-h100"])
@@ -168,6 +172,19 @@ def test_an_fp64_routine_is_seen_to_hold_its_loops_loads_back():
     doubles, floats = launches("ladder-cross-entropy")[:2]
     saved = 100 * (1 - floats.seconds / doubles.seconds)
     assert change("ladder-cross-entropy", 0, "double_precision").saves_pct == pytest.approx(saved, abs=20)
+
+
+@pytest.mark.parametrize(
+    ("report", "index", "cause"),
+    [
+        ("ladder-triton-skinny", 1, "pipelining"),
+        ("ladder-batched-product", 2, "data_reuse"),
+        ("ladder-rotary", 0, "wide_indices"),
+    ],
+)
+def test_half_of_a_large_saving_is_seen(report, index, cause):
+    before, after = launches(report)[index : index + 2]
+    assert 0.5 < change(report, index, cause).saves_pct / (100 * (1 - after.seconds / before.seconds)) < 1.2
 
 
 def test_no_cut_takes_the_registers_that_the_hottest_loop_holds():
