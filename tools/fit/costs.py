@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import least_squares, minimize
 
-from sassline_core.advice import kinds
+from sassline_core.advice import kinds, savings
 from sassline_core.advice.floor import floor
 from sassline_core.advice.kernel import Kernel
 from sassline_core.hardware import costs, units
@@ -103,7 +103,7 @@ def changes():
 
 def forget(fitted):
     """What was worked out with other constants."""
-    for stale in (model, Kernel, kinds.found, floor, VERDICT.measure):
+    for stale in (model, Kernel, kinds.found, floor, savings.by_cause, VERDICT.measure):
         fitted._computed.pop(stale, None)
 
 

@@ -76,12 +76,14 @@ def _is_wide(work: Work, at: int) -> bool:
 def _exact_roots(kernel: Kernel) -> dict[int, float]:
     """A reciprocal root that is halved, for a step of Newton's method."""
     listing, roots = kernel.code.listing, kernel.having(lambda opcode: opcode == "MUFU.RSQ")
+    if not roots:
+        return {}
     halvings = [
         at
         for at in kernel.having(lambda opcode: opcode == "FMUL.FTZ")
         if listing.instructions[at].operands[-1].text == "0.5"
     ]
-    return kernel.executed(listing.once(Flow).feeding(*halvings).intersection(roots)) if roots else {}
+    return kernel.executed(listing.once(Flow).feeding(*halvings).intersection(roots))
 
 
 def _has_steady_divisor(kernel: Kernel, at: int) -> bool:

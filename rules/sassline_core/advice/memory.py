@@ -211,20 +211,18 @@ def _narrow_accesses(kernel: Kernel) -> Proposal | None:
 
 def _within_a_thread(kernel: Kernel) -> Proposal | None:
     """Loads of adjacent elements from one pointer become one load. L1 still delivers as many bytes."""
-    flow, by_pointer = kernel.code.listing.once(Flow), defaultdict(list)
+    flow, by_vector = kernel.code.listing.once(Flow), defaultdict[tuple[object, int, int], dict[int, int]](dict)
     for each in kernel.accesses:
         if each.kind == LOAD and each.sectors and 0 < each.thread_bytes < _WIDEST_BYTES and not is_scattered(each):
-            pointer = tuple(flow.reads[each.at][register] for register in flow.accesses[each.at].addresses)
-            by_pointer[pointer, each.thread_bytes, _offset(kernel, each.at) // _WIDEST_BYTES].append(each.at)
-    runs = {
-        key: found
-        for key, found in by_pointer.items()
-        if len({_offset(kernel, at) for at in found}) * key[1] == _WIDEST_BYTES
-    }
+            offset = _offset(kernel, each.at)
+            by_vector[flow.pointer(each.at), each.thread_bytes, offset // _WIDEST_BYTES][each.at] = offset
+    runs = [
+        (size, found) for (_, size, _), found in by_vector.items() if len(set(found.values())) * size == _WIDEST_BYTES
+    ]
     if not runs:
         return None
-    places = {at: kernel.code.warps[at] * (1 - 1 / len(found)) for found in runs.values() for at in found}
-    return Proposal(kernel.without(kernel.demand, places), Width(max(size for _, size, _ in runs)), None, places)
+    places = {at: kernel.code.warps[at] * (1 - 1 / len(found)) for _, found in runs for at in found}
+    return Proposal(kernel.without(kernel.demand, places), Width(max(size for size, _ in runs)), None, places)
 
 
 def _offset(kernel: Kernel, at: int) -> int:

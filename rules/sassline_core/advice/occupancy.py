@@ -16,6 +16,7 @@ from sassline_core.hardware.occupancy.calculator import Shape, fit
 from sassline_core.hardware.sm import REGISTER_STEP
 from sassline_core.launch import residency
 from sassline_core.launch.executed import executed_code
+from sassline_core.launch.launch import Launch
 from sassline_core.launch.traffic import WAVEFRONT_BYTES
 from sassline_core.model.policies import ENOUGH, EVEN_WARPS, FREE_REGISTERS, WORKING_REGISTERS, WORTHWHILE_PCT
 from sassline_core.sass.flow import Flow
@@ -74,7 +75,8 @@ def can_gain(kernel: Kernel) -> bool:
 def changed(kernel: Kernel, change: Change) -> Shape | None:
     """None if it would spill, or if it resizes a block whose shared memory would have to follow."""
     shape = kernel.shape._replace(carve_out_bytes=None)
-    if (change.threads and _least_shared(kernel)) or (change.registers and change.registers < _least_registers(kernel)):
+    would_spill = change.registers and change.registers < kernel.launch.once(_least_registers)
+    if would_spill or (change.threads and _least_shared(kernel)):
         return None
     fields = ("threads", "registers", "shared_bytes", "barriers")
     return shape._replace(**{field: new for field in fields if (new := getattr(change, field)) is not None})
@@ -85,7 +87,9 @@ def _roomier(kernel: Kernel) -> list[Shape]:
     shape, sm, now = kernel.shape, kernel.shape.sm, fit(kernel.shape)
     free = shape._replace(carve_out_bytes=None)
     least = free._replace(
-        registers=_least_registers(kernel), shared_bytes=_least_shared(kernel), barriers=min(1, shape.barriers)
+        registers=kernel.launch.once(_least_registers),
+        shared_bytes=_least_shared(kernel),
+        barriers=min(1, shape.barriers),
     )
     found = [free, usual(shape)]
     for blocks in range(now.blocks + 1, fit(least).blocks + 1):
@@ -103,10 +107,11 @@ def _roomier(kernel: Kernel) -> list[Shape]:
     return [new for new in found if fit(new).occupancy_pct > now.occupancy_pct]
 
 
-def _least_registers(kernel: Kernel) -> int:
-    """That are unlikely to cost spills. Code that never ran can spill for free."""
+def _least_registers(launch: Launch) -> int:
+    """That are unlikely to cost spills. Code that never ran can spill for free. Use with `launch.once`."""
+    kernel = launch.once(Kernel)
     used, held = kernel.shape.registers, 0
-    if used > FREE_REGISTERS and (code := kernel.launch.once(executed_code)):
+    if used > FREE_REGISTERS and (code := launch.once(executed_code)):
         ran = (line for line, warps in zip(code.listing.lines, code.warps, strict=True) if warps)
         used = min(used, len({register for line in ran for register in access(line).writes if register < FILES["UR"]}))
         held = _held_through(kernel, kernel.loop(code.warps.index(max(code.warps)))) + WORKING_REGISTERS

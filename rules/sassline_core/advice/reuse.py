@@ -49,7 +49,7 @@ def _passes(kernel: Kernel) -> list[list[list[Access]]]:
     found: dict[tuple[frozenset[str], bool], dict[object, list[Access]]] = {}
     for each in sorted(kernel.accesses, key=lambda a: -a.sectors)[:_MOST_TRACED]:
         if each.sectors and (loop := kernel.loop(each.at)) and not kernel.is_indirect(each.at):
-            values = tuple(flow.reads[each.at][register] for register in flow.accesses[each.at].addresses)
+            values = flow.pointer(each.at)
             if values not in arrays:
                 arrays[values] = _parameters(kernel, values)
             found.setdefault((arrays[values], each.writes), {}).setdefault(lines[loop.header] or loop, []).append(each)
@@ -91,15 +91,16 @@ def _parameters(kernel: Kernel, values: tuple[int, ...]) -> frozenset[str]:
 def _accumulators(kernel: Kernel) -> Iterator[Proposal]:
     """A sum that a loop keeps in memory: each iteration stores to an address that none of them changes."""
     flow = kernel.code.listing.once(Flow)
-    stores: dict[tuple[Loop, object], list[int]] = {}
+    stores, sums = [], set[tuple[Loop, object]]()
     for each in kernel.accesses:
         if each.kind == STORE and not each.local_sectors and (loop := kernel.loop(each.at)):
             inside = [at for at in flow.producers(each.at, flow.accesses[each.at].addresses) if kernel.loop(at) is loop]
             if not inside and not any(flow.accesses[at].base in ("BAR", "WARPSYNC", "MEMBAR") for at in loop.body):
-                stores.setdefault((loop, flow.accesses[each.at].sources[:1]), []).append(each.at)
-    places = kernel.executed(at for copies in stores.values() for at in copies)
-    if places and (times := sum(places.values()) / sum(kernel.entries(loop) for loop, _ in stores)) >= REUSED:
-        reloads = (a.at for a in kernel.accesses if (kernel.loop(a.at), flow.accesses[a.at].sources[:1]) in stores)
+                stores.append(each.at)
+                sums.add((loop, flow.accesses[each.at].sources[:1]))  # unrolling repeats a store
+    places = kernel.executed(stores)
+    if places and (times := sum(places.values()) / sum(kernel.entries(loop) for loop, _ in sums)) >= REUSED:
+        reloads = (a.at for a in kernel.accesses if (kernel.loop(a.at), flow.accesses[a.at].sources[:1]) in sums)
         fewer = {at: n * (1 - 1 / times) for at, n in kernel.executed(reloads).items()}
         after = [a.thinned(1 / times) if a.at in fewer else a for a in kernel.accesses]
         demand = kernel.relieved(kernel.without(kernel.accessing(kernel.demand, after), fewer), dict.fromkeys(fewer, 1))

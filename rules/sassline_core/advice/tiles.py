@@ -68,14 +68,7 @@ def larger_tiles(kernel: Kernel) -> Iterator[Proposal]:
         return
     shape, sums = kernel.shape, _sums(kernel, arithmetic)
     if not is_beyond_l1 and not kernel.uses_mma and shape.threads >= STEP * USUAL_THREADS[0]:
-        # The block is as large as blocks get, so it keeps its tile, with fewer threads.
-        found = _tiled(
-            kernel, _Tile(arithmetic, {a.at for a in near}, False), STEP, Reads(in_shared), "registers", near
-        )
-        fewer = shape._replace(threads=shape.threads // STEP, registers=shape.registers + (STEP - 1) * sums)
-        yield found._replace(
-            demand=(found.demand or kernel.demand).regridded(kernel.grid.blocks, fewer.warps, fit(fewer).blocks)
-        )
+        yield _on_fewer_threads(kernel, arithmetic, near, sums, Reads(in_shared))
     for times in (2, STEP):
         if times * sums * shape.threads <= MOST_ACCUMULATORS and kernel.grid.blocks >= times * kernel.grid.sms:
             named = (Reads(in_l2), "tile", far) if is_beyond_l1 else (Reads(in_shared), "registers", near)
@@ -88,6 +81,17 @@ def larger_tiles(kernel: Kernel) -> Iterator[Proposal]:
             after = (found.demand or kernel.demand).regridded(kernel.grid.blocks / times, larger.warps, per_sm)
             # The warps of one block work in step, so they wait for each other where two blocks would take turns.
             yield found._replace(demand=after._replace(served_warps=after.served_warps * more))
+
+
+def _on_fewer_threads(
+    kernel: Kernel, arithmetic: dict[int, float], near: list[Access], sums: int, evidence: Reads
+) -> Proposal:
+    """A block that is as large as blocks get keeps its tile, and gives each of fewer threads more outputs."""
+    shape, tile = kernel.shape, _Tile(arithmetic, {a.at for a in near}, False)
+    found = _tiled(kernel, tile, STEP, evidence, "registers", near)
+    fewer = shape._replace(threads=shape.threads // STEP, registers=shape.registers + (STEP - 1) * sums)
+    after = (found.demand or kernel.demand).regridded(kernel.grid.blocks, fewer.warps, fit(fewer).blocks)
+    return found._replace(demand=after)
 
 
 class _Tile(Record):

@@ -104,6 +104,10 @@ class Flow:
         """`feeding`, for only some of the registers that one instruction reads, such as those of its address."""
         return self._writers(self.reads[index][register] for register in registers)
 
+    def pointer(self, index: int) -> tuple[int, ...]:
+        """The values in an access's address. Accesses with equal ones differ by a constant."""
+        return tuple(self.reads[index][register] for register in self.accesses[index].addresses)
+
     def _writers(self, values: Iterable[int]) -> set[int]:
         return {writer for value in closure(values, self.merges) if (writer := self.writer[value]) is not None}
 
